@@ -12,7 +12,8 @@ GRID = tuple(SweepOptions().cells())
 
 
 def plan(stripe_reader, monkeypatch, takes, workers, **video):
-    monkeypatch.setattr(Clip, "info", lambda clip: SimpleNamespace(fps=30, **video))
+    info = SimpleNamespace(fps=30, frame_bytes=video["width"] * video["height"] * 1.5, **video)
+    monkeypatch.setattr(Clip, "info", lambda clip: info)
     clips = [Clip(path=f"{n}.mp4", label="a", take=str(n)) for n in range(takes)]
     whole = [Unit(take=Take((clip,)), cells=GRID, models=(0,), view_sets=((0,),)) for clip in clips]
     planner = Planner([stripe_reader.as_model([], "none")])

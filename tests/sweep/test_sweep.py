@@ -56,7 +56,7 @@ def test_sharing_and_workers_change_no_answer(demo_model, demo_data):
         cell, traces, rates = row.setting.cell, [], []
         for view in takes[row.take].views:
             ladder = Ladder([cell], fps=view.info().fps)
-            frames = [frame for _, run in ladder.runs(view.frames()) for frame in run]
+            frames = [frame for run in ladder.runs(view.frames()) for frame in run.frames]
             traces.append(trace_frames(model.recognizer(), frames))
             rates.append(ladder.kbps(cell))
         plain = decide(model.contract(), traces)

@@ -28,7 +28,7 @@ def clip(tmp_path_factory):
 
 def encode(path, cells):
     ladder, frames = Ladder(cells, fps=FPS), {cell: [] for cell in cells}
-    for cell, run in ladder.runs(read_frames(path)):
+    for cell, run, _ in ladder.runs(read_frames(path)):
         frames[cell] += run
     return ladder, frames
 

@@ -1,12 +1,12 @@
 """A trace: everything that a recogniser said about one view."""
 
-from collections import defaultdict
+from array import array
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from viewfold.recognize.protocol import Recognizer, Step
+from viewfold.recognize.protocol import Recognizer, Step, Stream
 from viewfold.video.frame import Frame
 
 _FRAMES_PER_ADVANCE = 128  # bounds the prepared input that waits for the network
@@ -29,42 +29,66 @@ class Tracer:
 
     def __init__(self, recognizer: Recognizer) -> None:
         self._recognizer = recognizer
-        self._streams: dict = defaultdict(recognizer.open)
-        self._steps: dict = defaultdict(list)
-        self._clocks: dict = {}  # first time, last time, frames
+        self._views: dict[Hashable, _View] = {}
+        self._due: dict[Hashable, _View] = {}  # those with news since the last advance
+        self._traces: dict = {}
         self._waiting = 0
 
-    def push(self, view: Hashable, frame: Frame) -> None:
-        self._streams[view].push(frame)
-        first_s, _, frames = self._clocks.get(view, (frame.time_s, 0, 0))
-        self._clocks[view] = (first_s, frame.time_s, frames + 1)
+    def push(self, key: Hashable, frame: Frame) -> None:
+        view = self._views.get(key)
+        if view is None:
+            view = self._views[key] = _View(self._recognizer.open(), frame.time_s)
+        view.stream.push(frame)
+        view.last_s = frame.time_s
+        view.frames += 1
+        self._due[key] = view
         self._waiting += 1
         if self._waiting >= _FRAMES_PER_ADVANCE:
             self._advance()
 
+    def end(self, key: Hashable) -> None:
+        """Say that a view gets no more frames, so that its stream need not be kept."""
+        if view := self._views.pop(key, None):
+            view.stream.finish()
+            self._due[key] = view
+
     def finish(self) -> dict:
         """The trace of each view that got a frame."""
-        for stream in self._streams.values():
-            stream.finish()
+        for key in list(self._views):
+            self.end(key)
         self._advance()
-        return {view: self._trace(view) for view in self._streams}
+        return self._traces
 
     def _advance(self) -> None:
-        self._waiting = 0
-        answers = self._recognizer.advance(list(self._streams.values()))
-        for view, steps in zip(self._streams, answers, strict=True):
-            self._steps[view] += steps
+        due, self._due, self._waiting = self._due, {}, 0
+        answers = self._recognizer.advance([view.stream for view in due.values()])
+        for (key, view), steps in zip(due.items(), answers, strict=True):
+            view.note(steps)
+            if key not in self._views:
+                self._traces[key] = view.trace(len(self._recognizer.contract.classes))
 
-    def _trace(self, view: Hashable) -> Trace:
-        steps = self._steps[view]
-        first_s, last_s, frames = self._clocks[view]
-        classes = len(self._recognizer.contract.classes)
+
+class _View:
+    """A stream with its steps so far, packed: an hour in 60 cells has nearly a million."""
+
+    def __init__(self, stream: Stream, first_s: float) -> None:
+        self.stream, self.first_s, self.last_s, self.frames = stream, first_s, first_s, 0
+        self._numbers, self._log_probs, self._active = array("i"), array("f"), array("b")
+
+    def note(self, steps: Iterable[Step]) -> None:
+        for number, log_probs, active in steps:
+            self._numbers.append(number)
+            self._log_probs.frombytes(log_probs.astype(np.float32, copy=False).tobytes())
+            self._active.append(bool(active))
+
+    def trace(self, classes: int) -> Trace:
+        span_s = self.last_s - self.first_s
         return Trace(
-            numbers=np.array([step.number for step in steps], np.int32),
-            log_probs=np.array([step.log_probs for step in steps], np.float32).reshape(-1, classes),
-            active=np.array([step.active for step in steps], bool),
-            duration_s=(last_s - first_s) * frames / max(1, frames - 1),  # the last frame lasts too
-            clip_log_probs=self._streams[view].clip_log_probs(),
+            numbers=np.array(self._numbers, np.int32),
+            log_probs=np.array(self._log_probs, np.float32).reshape(-1, classes),
+            active=np.array(self._active, bool),
+            duration_s=span_s * self.frames / max(1, self.frames - 1),  # the last frame lasts too
+            clip_log_probs=self.stream.clip_log_probs(),
         )
 
 

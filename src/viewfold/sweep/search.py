@@ -7,6 +7,7 @@ grid pick the same cell unless they order two bitrates differently.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from viewfold.video.cell import SOURCE, Cell
 
 _TAKES_PER_PILOT = 100  # a pilot take is scored in every cell, to learn the order of bitrates
 _MAX_PILOTS = 8
+_UNDERSTUDIES = 2  # a cheap cell costs far less than decoding its source again
 _UNTESTED_CHANCE = 0.1  # that a cell with nothing against it yet goes on to hold
 
 
@@ -68,12 +70,13 @@ class Search:
         for lenient in (0, 1):
             while rivals := self._still_open(lenient, rejected):
                 cell, advised = rivals[0], self.deployed(rivals[0])
+                forms = [cell, advised]
                 if doubtful := self._doubtful(cell):
                     choosers.test(doubtful[0], self._contenders(rivals))
-                elif everyone.fails(advised) or self._costs_over(advised, self.source_kbps):
+                elif any(map(everyone.fails, forms)) or self._costs_over(advised, self.source_kbps):
                     rejected.add(cell)
-                elif not everyone.is_complete(advised):
-                    everyone.test(advised)
+                elif unfinished := [form for form in forms if not everyone.is_complete(form)]:
+                    everyone.test(unfinished[0], [*unfinished, *self._understudies(rivals[1:])])
                 else:
                     proven = self._proves(advised, SOURCE, attempt=len(rejected) + 1)
                     supported = not any(map(choosers.fails, self._better[cell]))
@@ -81,20 +84,20 @@ class Search:
         return Pick(None)
 
     def _still_open(self, lenient: int, rejected: set[Cell]) -> list[Cell]:
-        kbps, fails = self.evidence.kbps(self.cells), self._choosers.fails
-        failed = set(filter(fails, self.cells))
+        kbps = self.evidence.kbps(self.cells)
+        failed = set(filter(self._choosers.fails, self.cells))
         return [
             cell
             for cell in sorted(self.cells, key=lambda cell: kbps[cell])
             if kbps[cell] < self.source_kbps
-            and not (cell in failed or cell in rejected or fails(self.deployed(cell)))
+            and not (cell in failed or cell in rejected)
             and len(failed.intersection(self._better[cell])) <= lenient
         ]
 
     def _doubtful(self, cell: Cell) -> list[Cell]:
         """What must yet be scored before the cell counts as chosen."""
         choosers = self._choosers
-        needed = dict.fromkeys([cell, *self._better[cell], self.deployed(cell)])
+        needed = [cell, *self._better[cell]]
         return [c for c in needed if not (choosers.is_complete(c) or choosers.fails(c))]
 
     def _contenders(self, rivals: Sequence[Cell]) -> list[Cell]:
@@ -110,6 +113,12 @@ class Search:
             if (chance := chance + _UNTESTED_CHANCE + tested) >= 1:
                 break
         return contenders
+
+    def _understudies(self, rivals: Sequence[Cell]) -> list[Cell]:
+        """As they would be advised, the next cells that are known to hold in the grid."""
+        everyone = self._everyone
+        holding = (c for c in rivals if everyone.is_complete(c) and not everyone.fails(c))
+        return list(map(self.deployed, islice(holding, _UNDERSTUDIES)))
 
     def _best_within(self, budget: float) -> Pick:
         """Among cells that use the budget fully, score the leader until it has had every take."""

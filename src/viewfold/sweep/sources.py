@@ -83,5 +83,5 @@ def encodable_grid(options: SweepOptions, sources: Sources) -> list[Cell]:
             kind = cell.codec, cell.control, cell.level, cell.keyframe_s
             trials[kind] = min(trials.get(kind, trial), trial, key=lambda trial: trial[:2])
     for *_, size, cell in trials.values():
-        Link(cell, *size, min(sources.rates)).flush()
+        Link(cell, *size, min(sources.rates)).send([], last=True)
     return cells

@@ -16,8 +16,7 @@ from viewfold.sweep.own_encodes import own_kbps
 from viewfold.sweep.scores import Setting
 from viewfold.sweep.sources import median_size
 from viewfold.video.cell import SOURCE, Cell
-from viewfold.video.encode import Ladder
-from viewfold.video.frame import Frame
+from viewfold.video.encode import Ladder, Run
 
 Views = tuple[int, ...]
 """Positions among a take's views."""
@@ -46,6 +45,7 @@ class Unit:
     view_sets: tuple[Views, ...]
     encodes: Mapping[Cell, tuple[Clip, ...]] = field(default_factory=dict)  # the user's, by view
     count_lossless: bool = False
+    run_frames: int | None = None  # of a view that are held at once; by default a few
 
     def narrowed(self, cells: Sequence[Cell]) -> "Unit":
         encodes = {cell: self.encodes[cell] for cell in cells if cell in self.encodes}
@@ -74,7 +74,8 @@ def run_unit(models: Sequence[Model], unit: Unit) -> Done:
                 ladder = Ladder(
                     list(cells), fps=clip.info().fps, count_lossless=unit.count_lossless
                 )
-                traced = _trace(ladder.runs(clip.frames()), recognizers)
+                run_frames = unit.run_frames if clip is view else None
+                traced = _trace(ladder.runs(clip.frames(), run_frames), recognizers)
                 for read_as, cell in cells.items():
                     settings[cell].append(_setting(cell, clip, ladder))
                     for model in recognizers:
@@ -91,16 +92,19 @@ def run_unit(models: Sequence[Model], unit: Unit) -> Done:
 
 
 def _trace(
-    runs: Iterable[tuple[Cell, list[Frame]]], recognizers: Mapping[int, Recognizer]
+    runs: Iterable[Run], recognizers: Mapping[int, Recognizer]
 ) -> dict[int, dict[Cell, Trace]]:
     """Every cell of a clip shares each model's network calls."""
     tracers = {model: Tracer(recognizer) for model, recognizer in recognizers.items()}
     numbers: dict[Cell, int] = {}  # a number hashes faster than a cell
-    for cell, frames in runs:
+    for cell, frames, last in runs:
         number = numbers.setdefault(cell, len(numbers))
-        for tracer in tracers.values():
-            for frame in frames:
+        for frame in frames:
+            for tracer in tracers.values():
                 tracer.push(number, frame)
+        if last:
+            for tracer in tracers.values():
+                tracer.end(number)
     finished = {model: tracer.finish() for model, tracer in tracers.items()}
     return {m: {cell: finished[m][n] for cell, n in numbers.items()} for m in tracers}
 

@@ -1,8 +1,9 @@
 """Making many cells' versions of a video from one pass over its frames."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from viewfold.video.cell import Cell
 from viewfold.video.frame import Frame
@@ -10,15 +11,26 @@ from viewfold.video.link import Link
 
 # Each encoder gets a run of frames at a time, so that its state stays in the CPU's cache.
 _RUN_FRAMES = 64
-_RUN_PIXELS = 24 * 640 * 480
+_RUN_PIXELS = 8 * 1920 * 1080
+
+_Kept = list[tuple[int, float]]
+"""Positions in a run, each with the time at which it is shown."""
+
+
+class Run(NamedTuple):
+    """A cell's next frames, as the receiver of its stream would see them."""
+
+    cell: Cell
+    frames: Iterable[Frame]  # to be read before the next run is asked for
+    last: bool
 
 
 def degrade(
     frames: Iterable[Frame], cells: Sequence[Cell], *, fps: float
 ) -> Iterator[tuple[Cell, Frame]]:
     """Yield each cell's version of the frames, in order within each cell."""
-    for cell, run in Ladder(cells, fps=fps).runs(frames):
-        yield from ((cell, frame) for frame in run)
+    for run in Ladder(cells, fps=fps).runs(frames):
+        yield from ((run.cell, frame) for frame in run.frames)
 
 
 class Ladder:
@@ -30,31 +42,25 @@ class Ladder:
         self._count_lossless = count_lossless
         self._links: dict[Cell, Link] = {}
         self._bytes: dict[Cell, int] = {}
+        self._next_slots = {cell.fps: 0 for cell in cells if cell.fps}
         self._frames, self._first_s, self._last_s = 0, 0.0, 0.0
 
-    def runs(self, frames: Iterable[Frame]) -> Iterator[tuple[Cell, list[Frame]]]:
-        """Yield a cell with its next frames, as the receiver of its stream would see them."""
-        by_rate = defaultdict(list)
-        for cell in self._cells:
-            by_rate[cell.fps, 1 if cell.fps else cell.step].append(cell)
-        next_slots = dict.fromkeys(by_rate, 0)
-        for run, following in _runs(frames):
+    def runs(self, frames: Iterable[Frame], run_frames: int | None = None) -> Iterator[Run]:
+        """A video that fits in one run has one encoder open at a time; a longer one has all."""
+        for run, following in _runs(frames, run_frames):
             if not self._frames:
-                self._first_s, size = run[0].time_s, (run[0].width, run[0].height)
+                self._first_s, source_size = run[0].time_s, (run[0].width, run[0].height)
+                sizes = {cell: cell.size(*source_size) for cell in self._cells}
+                self._cells.sort(key=sizes.__getitem__)
             passed, self._last_s = self._frames, run[-1].time_s
             self._frames += len(run)
-            until_s = following.time_s if following else self._first_s + self.duration_s
-            scaled = _Scaled(run)
-            for (fps, step), cells in by_rate.items():
-                if fps:
-                    kept = _resampled(run, until_s, self._first_s, fps, next_slots[fps, step])
-                    if not (following or kept or next_slots[fps, step]):
-                        kept = [(len(run) - 1, self._first_s)]  # the clip is shorter than a slot
-                    next_slots[fps, step] += len(kept)
-                else:
-                    kept = [(i, run[i].time_s) for i in range(-passed % step, len(run), step)]
+            by_fps = {fps: self._resample(run, following, fps) for fps in self._next_slots}
+            last = following is None
+            for size, cells in groupby(self._cells, sizes.__getitem__):
+                scaled = _Scaled(run, size)
                 for cell in cells:
-                    yield cell, self._pass(cell, scaled, kept, size, last=following is None)
+                    kept = by_fps[cell.fps] if cell.fps else _thinned(run, passed, cell.step)
+                    yield Run(cell, self._pass(cell, scaled, kept, last=last), last)
 
     @property
     def duration_s(self) -> float:
@@ -66,70 +72,69 @@ class Ladder:
         """After the last run, the cell's bitrate, if it was encoded."""
         return self._bytes[cell] * 8 / 1000 / self.duration_s if cell in self._bytes else None
 
-    def _pass(
-        self,
-        cell: Cell,
-        scaled: "_Scaled",
-        kept: list[tuple[int, float]],
-        source_size: tuple[int, int],
-        *,
-        last: bool,
-    ) -> list[Frame]:
-        size, lossless = cell.size(*source_size), cell.control == "lossless"
-        as_supplied = lossless and cell.scale == 1 and not cell.frame_size
-        frames = scaled.frames(kept, None if as_supplied else size)
-        if lossless and not (self._count_lossless and cell.codec == "h264"):
-            return frames
-        if cell not in self._links:
-            self._links[cell] = Link(cell, *size, self._fps)
-        received = self._links[cell].send(scaled.frames(kept, size) if as_supplied else frames)
+    def _resample(self, run: list[Frame], following: Frame | None, fps: float) -> _Kept:
+        until_s = following.time_s if following else self._first_s + self.duration_s
+        kept = _resampled(run, until_s, self._first_s, fps, self._next_slots[fps])
+        if not (following or kept or self._next_slots[fps]):
+            kept = [(len(run) - 1, self._first_s)]  # the clip is shorter than a slot
+        self._next_slots[fps] += len(kept)
+        return kept
+
+    def _pass(self, cell: Cell, scaled: "_Scaled", kept: _Kept, *, last: bool) -> Iterable[Frame]:
+        if cell.control != "lossless":
+            return self._send(cell, scaled, kept, last=last)
+        if self._count_lossless and cell.codec == "h264":
+            self._send(cell, scaled, kept, last=last)  # never decoded: it would be the same
+        if cell.scale == 1 and not cell.frame_size:
+            return [_retimed(scaled.run[index], time_s) for index, time_s in kept]
+        return scaled.frames(kept)
+
+    def _send(self, cell: Cell, scaled: "_Scaled", kept: _Kept, *, last: bool) -> Iterator[Frame]:
+        link = self._links.pop(cell, None) or Link(cell, *scaled.size, self._fps)
+        received = link.send(scaled.frames(kept), last=last)
         if last:
-            link = self._links.pop(cell)  # a short clip thus has one encoder open at a time
-            received += link.flush()
             self._bytes[cell] = link.bytes
-        return frames if lossless else received
+        else:
+            self._links[cell] = link
+        return received
 
 
 class _Scaled:
-    """A run of frames at any size, each scaled at most once."""
+    """A run of frames at one size, each scaled at most once."""
 
-    def __init__(self, run: list[Frame]) -> None:
-        self._run = run
-        self._made: dict[tuple[int, tuple[int, int]], Frame] = {}
+    def __init__(self, run: list[Frame], size: tuple[int, int]) -> None:
+        self.run, self.size = run, size
+        self._made: dict[int, Frame] = {}
 
-    def frames(self, kept: list[tuple[int, float]], size: tuple[int, int] | None) -> list[Frame]:
-        return [_retimed(self._at(index, size), time_s) for index, time_s in kept]
-
-    def _at(self, index: int, size: tuple[int, int] | None) -> Frame:
-        if size is None:
-            return self._run[index]
-        if (index, size) not in self._made:
-            self._made[index, size] = self._run[index].scaled(*size)
-        return self._made[index, size]
+    def frames(self, kept: _Kept) -> list[Frame]:
+        for index, _ in kept:
+            if index not in self._made:
+                self._made[index] = self.run[index].scaled(*self.size)
+        return [_retimed(self._made[index], time_s) for index, time_s in kept]
 
 
 def _retimed(frame: Frame, time_s: float) -> Frame:
-    if time_s == frame.time_s:
-        return frame
-    size = frame.width, frame.height
-    return Frame(frame.picture, time_s, size=size, quarter_turns=frame.quarter_turns)
+    return frame if time_s == frame.time_s else frame.at(time_s)
 
 
-def _runs(frames: Iterable[Frame]) -> Iterator[tuple[list[Frame], Frame | None]]:
-    """Runs of frames, each with the frame that follows it."""
+def _runs(frames: Iterable[Frame], most: int | None) -> Iterator[tuple[list[Frame], Frame | None]]:
+    """Runs of frames, each with the frame that follows it. A run is emptied once it is passed."""
     run: list[Frame] = []
     for frame in frames:
-        if len(run) >= max(4, min(_RUN_FRAMES, _RUN_PIXELS // (frame.width * frame.height))):
+        most = most or max(2, min(_RUN_FRAMES, _RUN_PIXELS // (frame.width * frame.height)))
+        if len(run) >= most:
             yield run, frame
-            run = []
+            run.clear()
         run.append(frame)
     if run:
         yield run, None
 
 
-def _resampled(
-    run: list[Frame], until_s: float, origin_s: float, fps: float, slot: int
-) -> list[tuple[int, float]]:
+def _thinned(run: list[Frame], passed: int, step: int) -> _Kept:
+    return [(index, run[index].time_s) for index in range(-passed % step, len(run), step)]
+
+
+def _resampled(run: list[Frame], until_s: float, origin_s: float, fps: float, slot: int) -> _Kept:
     """As in ffmpeg's fps filter, a slot shows the last frame that rounds to it or before."""
     kept = []
     for index, next_s in enumerate([*(frame.time_s for frame in run[1:]), until_s]):

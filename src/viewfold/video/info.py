@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import av
 from av.container import InputContainer
+from av.video.reformatter import ColorRange
 
 from viewfold.base.errors import VideoError
 from viewfold.base.files import PathLike
 from viewfold.video.container import check_whole, open_video
 from viewfold.video.folder import first_picture, list_frames
-from viewfold.video.geometry import MAX_FPS, check_rate, stream_geometry
+from viewfold.video.geometry import MAX_FPS, Geometry, check_rate, stream_geometry
 from viewfold.video.scan import DEFAULT_FPS, Scan, scan_packets
 
 
@@ -37,6 +38,7 @@ class VideoInfo:
     fps: float
     duration_s: float
     codec: str
+    frame_bytes: int = field(repr=False, compare=False)  # in memory, ready for an encoder
     _bits_per_second: Callable[[], float] = field(repr=False, compare=False)
 
     @property
@@ -80,13 +82,27 @@ def _probe_file(version: Version) -> VideoInfo:
     with open_video(path) as (container, stream):
         check_whole(path, version.size, stream)
         geometry, codec = stream_geometry(stream, path), stream.codec_context.codec.canonical_name
+        frame_bytes = _frame_bytes(stream.codec_context, geometry)
         timing = _header_timing(container, stream)
         if timing is None:
             scan = scan_packets(container, stream)
             _check_length(scan.frames, path)
             timing = scan.fps, scan.duration_s
     check_rate(timing[0], path)
-    return VideoInfo(geometry.width, geometry.height, *timing, codec, partial(_file_rate, version))
+    rate = partial(_file_rate, version)
+    return VideoInfo(geometry.width, geometry.height, *timing, codec, frame_bytes, rate)
+
+
+def _frame_bytes(stored: av.VideoCodecContext | av.VideoFrame, shown: Geometry) -> int:
+    """A decoded frame and, unless an encoder takes it as it is, its converted copy."""
+    layout = stored.format or av.VideoFormat("rgb24")
+    as_it_is = (
+        layout.name == "yuv420p"
+        and stored.color_range != ColorRange.JPEG
+        and shown == Geometry(stored.width // 2 * 2, stored.height // 2 * 2)
+    )
+    copy = 0 if as_it_is else shown.width * shown.height * 3 // 2
+    return stored.width * stored.height * layout.padded_bits_per_pixel // 8 + copy
 
 
 def _header_timing(container: InputContainer, stream: av.VideoStream) -> tuple[float, float] | None:
@@ -120,7 +136,9 @@ def _probe_folder(version: Version, fps: float, bayer: str | None) -> VideoInfo:
     _check_length(len(files), folder)
     picture = first_picture(files, bayer)
     codec, rate = files[0].suffix[1:].lower(), partial(_folder_rate, folder, fps)
-    return VideoInfo(picture.width, picture.height, fps, len(files) / fps, codec, rate)
+    size = picture.width, picture.height
+    frame_bytes = _frame_bytes(picture, Geometry(*size))
+    return VideoInfo(*size, fps, len(files) / fps, codec, frame_bytes, rate)
 
 
 def _folder_rate(folder: Path, fps: float) -> float:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 import av
@@ -28,13 +28,17 @@ class Link:
         assert isinstance(decoder, av.VideoCodecContext)
         self._decoder = decoder
         self._decoder.thread_count = 1
+        self._size = width, height
         self._settings_due = cell.codec == "h264"
         self._times_s: deque[float] = deque()
         self._sent = 0
         self.bytes = 0
 
-    def send(self, frames: Iterable[Frame]) -> list[Frame]:
-        """Take yuv420p frames of the link's size, and return those that have come out so far."""
+    def send(self, frames: Iterable[Frame], *, last: bool = False) -> Iterator[Frame]:
+        """Encode yuv420p frames of the link's size, and return those that have come out so far.
+
+        They are decoded one at a time, as they are read: read them all before sending more.
+        """
         encode, time_base = self._encoder.encode, self._encoder.time_base
         packets = []
         for frame in frames:
@@ -44,20 +48,18 @@ class Link:
             self._sent += 1
             self._times_s.append(frame.time_s)
             packets += encode(picture)
-        return self._receive(packets)
-
-    def flush(self) -> list[Frame]:
-        return self._receive(self._encoder.encode(None)) + self._decode(None)
-
-    def _receive(self, packets: list[av.Packet]) -> list[Frame]:
+        if last:
+            packets += encode(None)
         if packets and self._settings_due:
             self._settings_due = False
             self.bytes -= _settings_bytes(bytes(packets[0]))
         self.bytes += sum(packet.size for packet in packets)
-        return [frame for packet in packets for frame in self._decode(packet)]
-
-    def _decode(self, packet: av.Packet | None) -> list[Frame]:
-        return [Frame(picture, self._times_s.popleft()) for picture in self._decoder.decode(packet)]
+        decode, next_time_s = self._decoder.decode, self._times_s.popleft
+        return (
+            Frame(picture, next_time_s(), size=self._size)
+            for packet in ([*packets, None] if last else packets)
+            for picture in decode(packet)
+        )
 
 
 def _open_encoder(cell: Cell, width: int, height: int, source_fps: float) -> av.VideoCodecContext:

@@ -80,6 +80,11 @@ class Observer:
         self._history.append(shot)
         return Sight(numbers, glimpse, self._age, motion.moving)
 
+    def forget(self) -> None:
+        """Let go of the past: the next frame is seen as a first one."""
+        self._finder = None
+        self._history.clear()
+
     def _glimpse(self, shot: _Shot, region: Box) -> Glimpse:
         now = shot.crop(region)
         earlier = [self._shot_at(shot.number - lag).crop(region) for lag in LAGS]

@@ -26,7 +26,8 @@ class AutoStream:
             self.waiting.append(sight)
 
     def finish(self) -> None:
-        """No step waits for later frames."""
+        """No step waits for later frames, but the recent ones take memory."""
+        self._observer.forget()
 
     def clip_log_probs(self) -> None:
         return None

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from viewfold import Cell, Frame
-from viewfold.recognize.auto.flow import flow_features
+from viewfold.recognize.auto.flow import FLOW_SIZE, flow_features
 from viewfold.recognize.auto.motion import MotionFinder, brightness
 from viewfold.recognize.auto.observer import Observer
 from viewfold.video.encode import degrade
@@ -58,7 +58,8 @@ def test_a_cut_starts_afresh():
 def test_flow_has_the_direction_whatever_the_clothes(shade):
     before, now = np.full((2, 128, 96), 90, np.uint8)
     before[30:90, 30:60], now[34:94, 30:60] = shade, shade
-    features = flow_features(brightness(now), (brightness(now) - brightness(before))[None])
+    pictures = brightness(now), brightness(now) - brightness(before)
+    features = flow_features(np.array([[resize(picture, *FLOW_SIZE) for picture in pictures]]))
     right, left, down, up = np.square(features).reshape(4, -1).sum(axis=1)
     assert down > 5 * max(right, left, up)
 

@@ -6,15 +6,16 @@ pose:  the edges in that region
 scene: DINOv2's features of the whole frame, for classes that a place or a posture tells apart
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from viewfold.recognize.auto.flow import flow_features
-from viewfold.recognize.auto.pose import pose_features
+from viewfold.recognize.auto.flow import FLOW_SIZE, flow_features
+from viewfold.recognize.auto.pose import POSE_SIZE, pose_features
+from viewfold.video.frame import resize
 
 STEP_S = 0.25
 LAGS = (1, 2, 4)  # steps back to the frames that a step is compared with
@@ -37,30 +38,36 @@ class Glimpse(NamedTuple):
 @dataclass(frozen=True)
 class Cue:
     backbone: str | None
-    prepare: Callable[[Glimpse], np.ndarray | None]  # the backbone's picture, or else the features
+    prepare: Callable[[Sequence[Glimpse]], np.ndarray]  # the backbone's pictures, or else features
     describe: Callable[[np.ndarray], np.ndarray]  # (steps, window, features) -> (steps, values)
     window: int  # steps that describe a step
+    is_due: Callable[[Glimpse], bool] = lambda glimpse: True
 
 
-def _move_picture(glimpse: Glimpse) -> np.ndarray:
-    changes = glimpse.changes
-    return changes * (1 / (cv2.norm(changes.ravel()) / changes.size**0.5 + _NOISE_FLOOR))
+def _move_pictures(glimpses: Sequence[Glimpse]) -> np.ndarray:
+    pictures = np.empty((len(glimpses), *glimpses[0].changes.shape), np.float32)
+    for picture, (_, changes, _) in zip(pictures, glimpses, strict=True):
+        spread = cv2.norm(changes.ravel()) / changes.size**0.5
+        np.multiply(changes, 1 / (spread + _NOISE_FLOOR), out=picture)
+    return pictures
 
 
-def _flow(glimpse: Glimpse) -> np.ndarray:
-    return flow_features(glimpse.region, glimpse.changes[::2])
+def _flow(glimpses: Sequence[Glimpse]) -> np.ndarray:
+    shrunk = [[resize(p, *FLOW_SIZE) for p in (g.region, *g.changes[::2])] for g in glimpses]
+    return flow_features(np.array(shrunk))
 
 
-def _pose(glimpse: Glimpse) -> np.ndarray:
-    return pose_features(glimpse.region)
+def _pose(glimpses: Sequence[Glimpse]) -> np.ndarray:
+    return pose_features(np.array([resize(glimpse.region, *POSE_SIZE) for glimpse in glimpses]))
 
 
-def scene_picture(rgb: np.ndarray) -> np.ndarray:
-    return ((rgb - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).transpose(2, 0, 1)
+def scene_pictures(rgb: np.ndarray) -> np.ndarray:
+    """(pictures, height, width, 3) -> (pictures, 3, height, width)."""
+    return ((rgb - _IMAGENET_MEAN) / _IMAGENET_DEVIATION).transpose(0, 3, 1, 2).copy()
 
 
-def _scene(glimpse: Glimpse) -> np.ndarray | None:
-    return None if glimpse.scene is None else scene_picture(glimpse.scene)
+def _scene(glimpses: Sequence[Glimpse]) -> np.ndarray:
+    return scene_pictures(np.array([glimpse.scene for glimpse in glimpses]))
 
 
 def _mean(windows: np.ndarray) -> np.ndarray:
@@ -92,16 +99,17 @@ def _describe_newest(windows: np.ndarray) -> np.ndarray:
 
 
 CUES = {
-    "move": Cue("mobilenet", _move_picture, _describe_moment, window=3),
+    "move": Cue("mobilenet", _move_pictures, _describe_moment, window=3),
     "flow": Cue(None, _flow, _describe_course, window=5),
     "pose": Cue(None, _pose, _describe_departure, window=8),
-    "scene": Cue("dinov2", _scene, _describe_newest, window=1),
+    "scene": Cue(
+        "dinov2", _scene, _describe_newest, window=1, is_due=lambda g: g.scene is not None
+    ),
 }
 
 
-def describe(cue: str, features: np.ndarray, ages: np.ndarray) -> np.ndarray:
-    """(steps, values) for the last `len(ages)` rows. No window reaches back past its step's age."""
-    rows = np.arange(len(features) - len(ages), len(features))
+def describe(cue: str, features: np.ndarray, rows: np.ndarray, ages: np.ndarray) -> np.ndarray:
+    """(steps, values) for those rows of features. No window reaches back past its step's age."""
     steps_back = np.minimum(np.arange(CUES[cue].window - 1, -1, -1), ages[:, None])
     return CUES[cue].describe(features[rows[:, None] - steps_back])
 

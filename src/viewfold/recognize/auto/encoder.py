@@ -7,29 +7,42 @@ import numpy as np
 from viewfold.recognize.auto.cues import CUES, Glimpse
 from viewfold.recognize.runtime import open_graph
 
-_BATCH = {"mobilenet": 4, "dinov2": 1}  # larger batches fall out of the CPU's cache
+# Larger batches fall out of the CPU's cache.
+_GLIMPSES_AT_ONCE = 12
+_BATCH = {"mobilenet": 4, "dinov2": 1}
 
 
 class Encoder:
     def __init__(self, cues: Sequence[str], graphs: Mapping[str, bytes]) -> None:
         self._cues = cues
         self._sessions = {backbone: open_graph(graph) for backbone, graph in graphs.items()}
+        self._of_blank: dict[str, np.ndarray] = {}
 
     def encode(self, glimpses: Sequence[Glimpse]) -> list[dict[str, np.ndarray]]:
         """Each glimpse's features by cue. A cue that was not due is left out."""
         features: list[dict[str, np.ndarray]] = [{} for _ in glimpses]
-        for name in self._cues:
-            cue = CUES[name]
-            prepared = enumerate(map(cue.prepare, glimpses))
-            due = {row: found for row, found in prepared if found is not None}
-            vectors = list(due.values())
-            if cue.backbone:
-                vectors = self.run(cue.backbone, vectors)
-            for row, vector in zip(due, vectors, strict=True):
-                features[row][name] = vector
+        for start in range(0, len(glimpses), _GLIMPSES_AT_ONCE):
+            rows = range(len(glimpses))[start : start + _GLIMPSES_AT_ONCE]
+            for name in self._cues:
+                cue = CUES[name]
+                if due := [row for row in rows if cue.is_due(glimpses[row])]:
+                    prepared = cue.prepare([glimpses[row] for row in due])
+                    vectors = self._through(cue.backbone, prepared) if cue.backbone else prepared
+                    for row, vector in zip(due, vectors, strict=True):
+                        features[row][name] = vector
         return features
 
-    def run(self, backbone: str, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def run(self, backbone: str, pictures: np.ndarray) -> list[np.ndarray]:
         session, size = self._sessions[backbone], _BATCH[backbone]
-        batches = (np.array(pictures[i : i + size]) for i in range(0, len(pictures), size))
+        batches = (pictures[i : i + size] for i in range(0, len(pictures), size))
         return [row for batch in batches for row in session.run(None, {"pictures": batch})[0]]
+
+    def _through(self, backbone: str, pictures: np.ndarray) -> list[np.ndarray]:
+        """Hard compression often leaves no change at all, and a blank picture is run only once."""
+        shown = [picture[-1, -1].any() or picture.any() for picture in pictures]
+        if all(shown):
+            return self.run(backbone, pictures)
+        if backbone not in self._of_blank:
+            [self._of_blank[backbone]] = self.run(backbone, np.zeros_like(pictures[:1]))
+        vectors = iter(self.run(backbone, pictures[shown]))
+        return [next(vectors) if is_shown else self._of_blank[backbone] for is_shown in shown]

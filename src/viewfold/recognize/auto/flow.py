@@ -7,47 +7,63 @@ outlives compression that leaves a network nothing to see.
 import cv2
 import numpy as np
 
-from viewfold.video.frame import resize
-
-_SIZE = (32, 24)  # height, width
-_GRID = (8, 3)
+FLOW_SIZE = (24, 32)  # width, height
+_GRID = (3, 8)
 _DAMPING = 1.5  # squared brightness per pixel; it keeps flat areas from moving
+
+_Filter = tuple[np.ndarray, np.ndarray]
+"""Matrices for across and down: at this size a product beats setting a filter up."""
 
 
 def _gaussian(size: int, sigma: float) -> np.ndarray:
     weights = np.exp(-0.5 * (np.subtract.outer(np.arange(size), np.arange(size)) / sigma) ** 2)
     weights[weights < 1e-3] = 0  # subnormal numbers are slow
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
-def _averaging(size: int, factor: int) -> np.ndarray:
-    return np.eye(size, dtype=np.float32).repeat(factor, axis=1) / factor
+def _taps(size: int, *weights: float) -> np.ndarray:
+    return cv2.filter2D(np.eye(size), -1, np.array(weights)[:, None])
 
 
-# Filters as matrices for rows and columns: at this size a product beats setting a filter up.
-_SMOOTHING = [_gaussian(side, 0.8) for side in _SIZE]
-_NEIGHBOURHOOD = [_gaussian(side, 1.5) for side in _SIZE]
-_POOLING = [_averaging(cells, side // cells) for cells, side in zip(_GRID, _SIZE, strict=True)]
+def _separable(across: np.ndarray, down: np.ndarray) -> _Filter:
+    return across.T.astype(np.float32, order="C"), down.astype(np.float32)
 
 
-def flow_features(now: np.ndarray, changes: np.ndarray) -> np.ndarray:
-    """How much each grid cell moved right, left, down and up, for each change (Lucas-Kanade)."""
-    shrunk = [resize(picture, *_SIZE[::-1]) for picture in (now, *changes)]
-    smoothed = _filter(np.array(shrunk), _SMOOTHING)
-    changes = smoothed[1:]
-    between = smoothed[0] - 0.5 * changes
-    across, down = (
-        np.array([cv2.Sobel(picture, -1, *order, scale=1 / 8) for picture in between])
-        for order in ((1, 0), (0, 1))
+_SMOOTHING = _separable(*(_gaussian(side, 0.8) for side in FLOW_SIZE))
+_NEIGHBOURHOOD = _separable(*(_gaussian(side, 1.5) for side in FLOW_SIZE))
+_SLOPE, _BLUR = (-0.5, 0, 0.5), (0.25, 0.5, 0.25)  # Sobel's
+_ACROSS = _separable(_taps(FLOW_SIZE[0], *_SLOPE), _taps(FLOW_SIZE[1], *_BLUR))
+_DOWN = _separable(_taps(FLOW_SIZE[0], *_BLUR), _taps(FLOW_SIZE[1], *_SLOPE))
+_POOLING = _separable(
+    *(
+        np.eye(cells).repeat(side // cells, axis=1) * cells / side
+        for cells, side in zip(_GRID, FLOW_SIZE, strict=True)
     )
-    products = (across * across, across * down, down * down, across * changes, down * changes)
-    xx, xy, yy, xt, yt = _filter(np.array(products), _NEIGHBOURHOOD)
+)
+
+
+def flow_features(pictures: np.ndarray) -> np.ndarray:
+    """How much each grid cell moved right, left, down and up, for each change (Lucas-Kanade).
+
+    `pictures` is (steps, 1 + changes, height, width): the brightness, then its changes.
+    """
+    smoothed = _filter(pictures, _SMOOTHING)
+    changes = smoothed[:, 1:]
+    between = smoothed[:, :1] - 0.5 * changes
+    across, down = _filter(between, _ACROSS), _filter(between, _DOWN)
+    factors = (across, across), (across, down), (down, down), (across, changes), (down, changes)
+    xx, xy, yy, xt, yt = (_filter(a * b, _NEIGHBOURHOOD) for a, b in factors)
     xx, yy = xx + _DAMPING, yy + _DAMPING
     determinant = xx * yy - xy * xy
     right, fall = (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant
-    pooled = _filter(np.maximum([right, -right, fall, -fall], 0), _POOLING)
-    return np.sqrt(pooled).swapaxes(0, 1).ravel()  # (changes, directions, rows, columns)
+    moved = [_filter(np.maximum(way, 0), _POOLING) for way in (right, -right, fall, -fall)]
+    # (steps, changes, directions, rows, columns)
+    return np.sqrt(np.stack(moved, axis=2)).reshape(len(pictures), -1)
 
 
-def _filter(pictures: np.ndarray, matrices: list[np.ndarray]) -> np.ndarray:
-    return matrices[0] @ pictures @ matrices[1].T
+def _filter(pictures: np.ndarray, matrices: _Filter) -> np.ndarray:
+    """Each step has its own products: its sums depend on no other, and BLAS starts no threads."""
+    across, down = matrices
+    halfway = down @ pictures
+    rows = halfway.reshape(len(pictures), -1, len(across)) @ across
+    return rows.reshape(*halfway.shape[:-1], -1)

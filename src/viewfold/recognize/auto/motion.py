@@ -48,9 +48,9 @@ def brightness(gray: np.ndarray) -> np.ndarray:
     return cv2.LUT(gray, _BRIGHTNESS)
 
 
-def change(now: np.ndarray, before: np.ndarray) -> np.ndarray:
+def change(now: np.ndarray, before: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
     """The difference of two brightness pictures, less what a change of light explains."""
-    difference = cv2.subtract(now, before)
+    difference = np.subtract(now, before, out=out)
     sample = _sample(difference)
     if abs(_median(sample)) > _RELIGHT_FROM:
         # Any tone curve: the median change in each of eight bands of earlier brightness.
@@ -95,7 +95,7 @@ class MotionFinder:
         self._moved = proven
         self._lingers = proven and cells >= _SOLID_CELLS
         if self._size[1] > self._min_region_px:
-            trail = np.minimum(lasting, _TRAIL_CEILING)
+            trail = cv2.threshold(lasting, _TRAIL_CEILING, 0, cv2.THRESH_TRUNC)[1]
             if self._trail is not None:
                 trail = cv2.max(self._trail * _MEMORY, trail)
             self._trail, self._region = trail if proven else None, self._surround(trail)
@@ -133,10 +133,11 @@ class MotionFinder:
         x, y, across, down = cv2.boundingRect((trail > _WEAK).view(np.uint8))
         trail = trail[y : y + down, x : x + across]
         outline = trail > _WEAK
-        _, bodies = cv2.connectedComponents(cv2.dilate(outline.view(np.uint8), _ONE_BODY))
-        strong = trail > 1
-        main = np.bincount(bodies[strong], trail[strong]).argmax()
-        mass = (trail - _WEAK) * (outline & (bodies == main))
+        labels, bodies = cv2.connectedComponents(cv2.dilate(outline.view(np.uint8), _ONE_BODY))
+        if labels > 2:  # the background is one
+            strong = trail > 1
+            outline &= bodies == int(np.bincount(bodies[strong], trail[strong]).argmax())
+        mass = (trail - _WEAK) * outline
         left, right = (self._cell_px * (x + cell) for cell in _bulk(mass.sum(axis=0)))
         top, bottom = (self._cell_px * (y + cell) for cell in _bulk(mass.sum(axis=1)))
         tall = max(self._min_region_px, _MARGIN * (bottom - top), (right - left) / _ASPECT)

@@ -87,11 +87,13 @@ class Observer:
 
     def _glimpse(self, shot: _Shot, region: Box) -> Glimpse:
         now = shot.crop(region)
-        earlier = [self._shot_at(shot.number - lag).crop(region) for lag in LAGS]
+        changes = np.empty((len(LAGS), *now.shape), np.float32)
+        for lag, into in zip(LAGS, changes, strict=True):
+            change(now, self._shot_at(shot.number - lag).crop(region), into)
         scene = None
         if self._scene and (self._age == 0 or shot.number >= self._scene_due):
             scene, self._scene_due = shot.frame.rgb(*SCENE_SIZE), shot.number + SCENE_PERIOD
-        return Glimpse(now, np.array([change(now, before) for before in earlier]), scene)
+        return Glimpse(now, changes, scene)
 
     def _is_resized(self, frame: Frame) -> bool:
         last = self._history[-1].frame

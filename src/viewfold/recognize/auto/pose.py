@@ -3,26 +3,36 @@
 import cv2
 import numpy as np
 
-from viewfold.video.frame import resize
-
-_SIZE = (48, 64)  # width, height
+POSE_SIZE = (48, 64)  # width, height
 _CELL_PX = 8
 _ORIENTATIONS = 6
 _FAINT = 5.0  # in Sobel's units; it keeps a blank picture's noise from being amplified
 
 # An edge has no sign, so orientations are doubled angles.
 _DOUBLED = np.arange(_ORIENTATIONS) * 2 * np.pi / _ORIENTATIONS
-_DIRECTIONS = np.column_stack([np.cos(_DOUBLED), np.sin(_DOUBLED)]).astype(np.float32)
-_GRID = (_SIZE[0] // _CELL_PX, _ORIENTATIONS * _SIZE[1] // _CELL_PX)
+_DIRECTIONS = np.column_stack([np.cos(_DOUBLED), 2 * np.sin(_DOUBLED)]).astype(np.float32)
+_ACROSS, _DOWN = (
+    np.eye(side // _CELL_PX, dtype=np.float32).repeat(_CELL_PX, axis=1) / _CELL_PX
+    for side in POSE_SIZE
+)
 
 
-def pose_features(region: np.ndarray) -> np.ndarray:
-    """(orientations, rows, columns), flattened."""
-    small = resize(region, *_SIZE)
-    across, down = cv2.Sobel(small, -1, 1, 0), cv2.Sobel(small, -1, 0, 1)
+def pose_features(pictures: np.ndarray) -> np.ndarray:
+    """(steps, height, width) -> (steps, orientations x rows x columns)."""
+    steps, height, width = pictures.shape
+    # One tall picture, in which each step's own edge is mirrored.
+    tall = pictures[:, [1, *range(height), height - 2]].reshape(-1, width)
+    across, down = (
+        cv2.Sobel(tall, -1, *order).reshape(steps, -1)[:, width:-width]
+        for order in ((1, 0), (0, 1))
+    )
     xx, yy = across * across, down * down
+    strength = np.sqrt(xx + yy + 1e-6)
     # An orientation gets each edge's strength times its squared cosine, where that is positive.
-    doubled = np.array([xx - yy, 2 * across * down]) / (xx + yy + 1e-6) ** 0.75
-    edges = np.maximum(_DIRECTIONS @ doubled.reshape(2, -1), 0)
-    pooled = resize(np.square(edges).reshape(-1, _SIZE[0]), *_GRID)
-    return np.sqrt(pooled / (pooled.mean() + _FAINT)).ravel()
+    doubled = np.stack([xx - yy, across * down], axis=1)
+    doubled /= (strength * np.sqrt(strength))[:, None]
+    edges = (_DIRECTIONS @ doubled).reshape(-1, width)
+    np.square(cv2.threshold(edges, 0, 0, cv2.THRESH_TOZERO, edges)[1], out=edges)
+    pooled = (_DOWN @ edges.reshape(steps, -1, height, width)).reshape(steps, -1, width) @ _ACROSS.T
+    pooled = pooled.reshape(steps, -1)
+    return np.sqrt(pooled / (pooled.mean(axis=1, keepdims=True) + _FAINT))

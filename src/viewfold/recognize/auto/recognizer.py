@@ -16,14 +16,18 @@ from viewfold.video.frame import Frame
 class AutoStream:
     def __init__(self, cues: Sequence[str], *, sleeps: bool) -> None:
         self._observer = Observer(scene="scene" in cues, sleeps=sleeps)
-        self.waiting: list[Sight] = []
+        self._sights: list[Sight] = []
         self.recent: dict[str, deque[np.ndarray]] = {
             cue: deque(maxlen=CUES[cue].window) for cue in cues
         }
 
     def push(self, frame: Frame) -> None:
         if sight := self._observer.see(frame):
-            self.waiting.append(sight)
+            self._sights.append(sight)
+
+    def take_sights(self) -> list[Sight]:
+        sights, self._sights = self._sights, []
+        return sights
 
     def finish(self) -> None:
         """No step waits for later frames, but the recent ones take memory."""
@@ -46,41 +50,61 @@ class AutoRecognizer:
         return AutoStream(self._cues, sleeps=not self._still_classes)
 
     def advance(self, streams: Sequence[AutoStream]) -> list[list[Step]]:
-        glimpses = [s.glimpse for stream in streams for s in stream.waiting if s.glimpse]
-        features = iter(self._encoder.encode(glimpses))
-        return [list(self._answer(stream, features)) for stream in streams]
+        sights = [stream.take_sights() for stream in streams]
+        pairs = zip(streams, sights, strict=True)
+        answers = self._answer([(stream, s) for stream, own in pairs for s in own if s.glimpse])
+        steps: list[list[Step]] = [[] for _ in streams]
+        for own_steps, own in zip(steps, sights, strict=True):
+            for sight in own:
+                log_probs, active = next(answers) if sight.glimpse else (self._no_opinion, False)
+                own_steps += [Step(number, log_probs, active) for number in sight.numbers]
+        return steps
 
     def _answer(
-        self, stream: AutoStream, features: Iterator[dict[str, np.ndarray]]
-    ) -> Iterator[Step]:
-        sights, stream.waiting = stream.waiting, []
-        for sight in sights:
-            log_probs, active = self._no_opinion, False
-            if sight.glimpse:
-                log_probs = self._score(stream, sight.age, next(features))
-                active = sight.moving or self._shows_posture(stream, log_probs)
-            yield from (Step(number, log_probs, active) for number in sight.numbers)
-
-    def _score(self, stream: AutoStream, age: int, features: dict[str, np.ndarray]) -> np.ndarray:
-        ages, scores = np.array([age]), self._arrays["bias"]
-        for cue, recent in stream.recent.items():
-            recent.append(features[cue] if cue in features else recent[-1])
-            [described] = describe(cue, np.array(recent), ages)
+        self, seen: Sequence[tuple[AutoStream, Sight]]
+    ) -> Iterator[tuple[np.ndarray, bool]]:
+        """For each glimpse, its log-probabilities and whether it is active."""
+        streams, ages = [stream for stream, _ in seen], np.array([sight.age for _, sight in seen])
+        found = self._encoder.encode([sight.glimpse for _, sight in seen if sight.glimpse])
+        scores, described = self._arrays["bias"], {}
+        for cue in self._cues:
+            features, rows = _with_recent(cue, streams, found)
+            described[cue] = describe(cue, features, rows, ages)
             # Not BLAS: its threads cost more than this product, and its sums vary with them.
-            scores = scores + np.einsum("cv,v->c", self._arrays[f"{cue}.weights"], described)
-        return log_softmax(scores * maturity(ages))
+            scores = scores + np.einsum("cv,sv->sc", self._arrays[f"{cue}.weights"], described[cue])
+        for row, log_probs in enumerate(log_softmax(scores * maturity(ages)[:, None])):
+            active = seen[row][1].moving
+            if self._still_classes and not active:
+                active = self._shows_posture(described["scene"][row], log_probs)
+            yield log_probs, active
 
-    def _shows_posture(self, stream: AutoStream, log_probs: np.ndarray) -> bool:
+    def _shows_posture(self, scene: np.ndarray, log_probs: np.ndarray) -> bool:
         """Whether a still view looks like a trained posture, and not like an empty room."""
         if self.contract.classes[log_probs.argmax()] not in self._still_classes:
             return False
         # Stillness alone points to the still classes, so the look must agree by itself.
-        scene = stream.recent["scene"][-1]
         looks = np.einsum("cv,v->c", self._arrays["scene.weights"], scene)
         if (looks + self._arrays["scene.bias"]).argmax() != log_probs.argmax():
             return False
         posture, room = (likeness(self._arrays[name], scene) for name in ("postures", "rooms"))
         return posture > max(room, self._arrays["least_likeness"].item())
+
+
+def _with_recent(
+    cue: str, streams: Sequence[AutoStream], found: Sequence[dict[str, np.ndarray]]
+) -> tuple[np.ndarray, np.ndarray]:
+    """A cue's features, each stream's new ones after its recent ones, and the rows of the new."""
+    features: list[np.ndarray] = []
+    rows, previous = [], None
+    for stream, by_cue in zip(streams, found, strict=True):
+        recent = stream.recent[cue]
+        if stream is not previous:
+            features += recent
+        recent.append(by_cue[cue] if cue in by_cue else recent[-1])
+        rows.append(len(features))
+        features.append(recent[-1])
+        previous = stream
+    return np.array(features), np.array(rows)
 
 
 def likeness(examples: np.ndarray, features: np.ndarray) -> float:

@@ -78,7 +78,7 @@ def fair_to_scarce(head: Head, lessons: Lessons) -> Head:
 
 
 def _rows(cue: str, steps: Observed) -> np.ndarray:
-    return describe(cue, steps[cue].astype(np.float32), steps["age"])
+    return describe(cue, steps[cue].astype(np.float32), np.arange(len(steps)), steps["age"])
 
 
 def _moments(

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from viewfold.data.takes import Clip
-from viewfold.recognize.auto.cues import SCENE_SIZE, scene_picture
+from viewfold.recognize.auto.cues import SCENE_SIZE, scene_pictures
 from viewfold.recognize.auto.encoder import Encoder
 from viewfold.recognize.auto.recognizer import likeness
 from viewfold.training.auto.features import Observed
@@ -51,7 +51,7 @@ def posture_arrays(
         for clip in posed
         if len(others := posed[folds[posed] != folds[clip]])
     ]
-    rooms = encoder.run("dinov2", list(map(scene_picture, _empty_rooms(clips))))
+    rooms = encoder.run("dinov2", scene_pictures(np.array(_empty_rooms(clips))))
     return {
         "postures": scenes[posed],
         "rooms": _unit(np.array([*rooms, *scenes[idle]])),

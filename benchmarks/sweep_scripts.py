@@ -82,17 +82,16 @@ def answer_in_pytorch(model: Model, network: torch.nn.Module, videos: Sequence[P
     """Decode each file and label it, with a file's pictures batched."""
 
     @torch.inference_mode()
-    def run(encoder: Encoder, backbone: str, pictures: Sequence[np.ndarray]) -> list[np.ndarray]:
-        if not pictures:
+    def run(encoder: Encoder, backbone: str, pictures: np.ndarray) -> list[np.ndarray]:
+        if not len(pictures):
             return []
-        third = network.blocks[:3](
-            network.bn1(network.conv_stem(torch.from_numpy(np.array(pictures))))
-        )
+        third = network.blocks[:3](network.bn1(network.conv_stem(torch.from_numpy(pictures))))
         stages = third, network.blocks[3](third)
         halves = [torch.nn.functional.adaptive_avg_pool2d(x, (2, 1)).flatten(1) for x in stages]
         return list(torch.cat(halves, dim=1).numpy())
 
-    with patch.object(Encoder, "run", run):
+    whole_file = patch("viewfold.recognize.auto.encoder._GLIMPSES_AT_ONCE", 128)
+    with patch.object(Encoder, "run", run), whole_file:
         traces = (trace_frames(model.recognizer(), read_frames(video)) for video in videos)
         return [decide(model.contract(), [trace]).answer for trace in traces]
 

@@ -7,6 +7,7 @@ from viewfold.recognize.auto.flow import FLOW_SIZE, flow_features
 from viewfold.recognize.auto.motion import MotionFinder, brightness
 from viewfold.recognize.auto.observer import Observer
 from viewfold.video.encode import degrade
+from viewfold.video.frame import resize
 
 
 def room(width=640, height=480):

@@ -1,9 +1,11 @@
 """frames.html: what each cluster sees (paper 1, figure 1), and each setting (figure 3)."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +21,11 @@ from viewfold.report.settings import Grid, families, kbps_text
 from viewfold.sweep.result import SweepResult
 from viewfold.sweep.scores import RECOMMENDED, CellScore
 from viewfold.video.cell import SOURCE, Cell
-from viewfold.video.encode import degrade
+from viewfold.video.encode import Ladder
 from viewfold.video.frame import Frame
 
-_LEAD_IN_S = 1.6  # encoded before the shown frame, which so lies well after a keyframe
+# Frames encoded before the shown one, which so is no keyframe. Rate control needs more to settle.
+_LEAD_IN_AT_ONE_QP, _LEAD_IN = 8, 40
 _WIDEST_PX = 1280
 _PRIVATE = "This page shows the people in the videos. report.html does not: send that one on."
 
@@ -123,11 +126,11 @@ def _middle_frames(clip: Clip, cells: Sequence[Cell]) -> dict[Cell, np.ndarray]:
     start_s = max(clip.start_s or 0, clip.offset_s)
     end_s = min(clip.end_s or np.inf, clip.offset_s + info.duration_s)
     middle_s = (start_s + end_s) / 2
-    excerpt = replace(
-        clip, start_s=max(start_s, middle_s - _LEAD_IN_S), end_s=middle_s + 1 / info.fps
-    )
-    last: dict[Cell, Frame] = dict(degrade(excerpt.frames(), cells, fps=info.fps))
-    return {cell: _shown(frame) for cell, frame in last.items()}
+    is_steady = all(cell.control in ("qp", "lossless") for cell in cells)
+    lead_in = _LEAD_IN_AT_ONE_QP if is_steady else _LEAD_IN
+    excerpt = replace(clip, start_s=max(start_s, middle_s - lead_in / info.fps), end_s=end_s)
+    runs = Ladder(cells, fps=info.fps).runs(islice(excerpt.frames(), lead_in + 1), lead_in + 1)
+    return {run.cell: _shown(deque(run.frames, maxlen=1)[0]) for run in runs}
 
 
 def _shown(frame: Frame) -> np.ndarray:

@@ -18,7 +18,7 @@ UNIT_BYTES = 540 * 2**20
 
 # Rough costs. Only their proportions matter, and no answer depends on them.
 _ENCODE_S_PER_PIXEL = 3.5e-9
-_DECODE_S_PER_PIXEL = 2.5e-9
+_DECODE_S_PER_PIXEL = 4e-9
 _MODEL_S_PER_S = 4e-3
 _STREAM_BYTES = 3 * 2**20  # what a recogniser keeps for one view in one cell
 _STIP_STREAM_BYTES = 10 * 2**20

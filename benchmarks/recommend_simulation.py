@@ -26,7 +26,6 @@ LOSSY = [cell for cell in GRID if cell.qp]
 CLASS_SHARES = np.array([0.24, 0.24, 0.24, 0.2, 0.08])  # the last is a rare class, such as a fall
 SOURCE_KBPS = 2000.0
 _TRUTH_TAKES = 100_000
-_COMPARED_UP_TO = 500  # takes; filling a larger grid is slow, and shows nothing new
 
 
 @dataclass(frozen=True)
@@ -107,10 +106,9 @@ def simulate(studies: int, takes: int, subjects: int, goal: Goal, plateau: bool)
         study = world.study(takes, subjects)
         pick, evidence = study.search(goal)
         shares.append(evidence.scored() / takes / len(GRID))
-        if takes <= _COMPARED_UP_TO:
-            on_grid, grid = study.search(goal, whole_grid=True)
-            kbps = grid.kbps(LOSSY) | {None: SOURCE_KBPS}
-            same.append(abs(kbps[pick.cell] / kbps[on_grid.cell] - 1) <= 0.1)
+        on_grid, grid = study.search(goal, whole_grid=True)
+        kbps = grid.kbps(LOSSY) | {None: SOURCE_KBPS}
+        same.append(abs(kbps[pick.cell] / kbps[on_grid.cell] - 1) <= 0.1)
         if pick.cell:
             picks.append(pick.proven)
             held.append(world.true_loss(pick.cell) <= goal.allowed_loss)
@@ -120,8 +118,8 @@ def simulate(studies: int, takes: int, subjects: int, goal: Goal, plateau: bool)
         f"{len(picks)} picks, of which {holds.sum()} hold; {confirmed.sum()} confirmed, of which "
         f"{confirmed.sum() - wrong} hold (a false confirmation in at most "
         f"{wilson(wrong / studies, studies)[1]:.1%} of studies); the search scores "
-        f"{np.mean(shares):.0%} of the grid"
-    ) + (f", and is within 10% of its pick's bitrate in {np.mean(same):.0%}" if same else "")
+        f"{np.mean(shares):.0%} of the grid, and is within 10% of the grid's pick in {sum(same)}"
+    )
 
 
 def main() -> None:

@@ -38,6 +38,9 @@ class Evidence:
     def correct(self, cell: Cell) -> np.ndarray:
         return self._column(cell)[0]
 
+    def confidence(self, cell: Cell) -> np.ndarray:
+        return self._column(cell)[1]
+
     def scored(self) -> int:
         return sum(int((~np.isnan(column[0])).sum()) for column in self._columns.values())
 

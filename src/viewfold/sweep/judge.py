@@ -1,15 +1,23 @@
 """What the evidence so far says about a cell, on some of the takes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from viewfold.sweep.evidence import Evidence
+from viewfold.sweep.forecast import Forecast
 from viewfold.sweep.guards import Guards
 from viewfold.video.cell import SOURCE, Cell
 
-_FIRST_TAKES = 4  # a cell's first test; later ones add half of what it has had
+_FIRST_TAKES = 6  # of a cell's first test
+_GROWTH = 0.4  # a later one adds this share of what the cell has had
+
+
+class Outlook(NamedTuple):
+    holds: Mapping[Cell, np.ndarray]  # (futures,) for each cell
+    telling_first: Callable[[Cell], np.ndarray]  # the takes, by how much they would say of a cell
 
 
 class Judge:
@@ -21,32 +29,47 @@ class Judge:
 
     def fails(self, cell: Cell) -> bool:
         """Whether the cell loses too much even if all of its unscored takes turn out right."""
-        return self._exceeds(self._filled(SOURCE, 0) - self._filled(cell, 1))
-
-    def looks_bad(self, cell: Cell) -> bool:
-        """Whether it loses too much if its unscored takes go as they did on the source."""
-        return self._exceeds(self._source - self._filled(cell, self._source))
+        losses = self._filled(SOURCE, 0) - self._filled(cell, 1)
+        return bool((self._weights @ losses > self._allowed_loss).any())
 
     def errors(self, cell: Cell, *, projected: bool = False) -> float:
         """The mean of the plain and the balanced error, so far or with the source's to come."""
         wrong = 1 - self._filled(cell, self._source if projected else 1)
         return round(float((self._weights[:2] @ wrong).mean()), 9)
 
-    def scored_share(self, cell: Cell) -> float:
-        return 1 - self._unscored(cell).sum() / self._among.sum()
-
     def is_complete(self, cell: Cell) -> bool:
         return not self._unscored(cell).any()
 
-    def test(self, leader: Cell, others: Iterable[Cell] = (), count: int | None = None) -> None:
-        """Score the leader's next takes. The others get the same ones, to share their decoding."""
-        unscored, order = self._unscored(leader), self._evidence.fragile_first(SOURCE)
-        count = count or max(_FIRST_TAKES, int(self._among.sum() - unscored.sum()) // 2)
-        takes = order[unscored[order]][:count].tolist()
-        self._evidence.require(dict.fromkeys([SOURCE, leader, *others], takes))
+    def outlook(self, better: Mapping[Cell, Sequence[Cell]]) -> Outlook:
+        """For these cells, each given with its better neighbours. The source must be complete."""
+        evidence, among = self._evidence, self._among
+        correct = np.array([evidence.correct(cell)[among] for cell in better])
+        source = evidence.correct(SOURCE)[among], evidence.confidence(SOURCE)[among]
+        forecast = Forecast(better, correct, *source)
+        holds = forecast.holds(self._weights[:, among], self._allowed_loss)
 
-    def _exceeds(self, losses: np.ndarray) -> bool:
-        return bool((self._weights @ losses > self._allowed_loss).any())
+        def telling_first(cell: Cell) -> np.ndarray:
+            return np.flatnonzero(among)[np.argsort(-forecast.doubt(cell), kind="stable")]
+
+        return Outlook(
+            {cell: holds[cell] & (not self.fails(cell)) for cell in holds}, telling_first
+        )
+
+    def test(
+        self,
+        leader: Cell,
+        others: Iterable[Cell] = (),
+        *,
+        count: int | None = None,
+        order: np.ndarray | None = None,
+    ) -> None:
+        """Score the leader's next takes. The others get the same ones, to share their decoding."""
+        unscored = self._unscored(leader)
+        order = self._evidence.fragile_first(SOURCE) if order is None else order
+        count = count or max(_FIRST_TAKES, int(_GROWTH * (self._among.sum() - unscored.sum())))
+        left = order[unscored[order]]
+        takes = (left if len(left) < count + _FIRST_TAKES / 2 else left[:count]).tolist()
+        self._evidence.require(dict.fromkeys([SOURCE, leader, *others], takes))
 
     def _filled(self, cell: Cell, unscored: np.ndarray | int) -> np.ndarray:
         correct = self._evidence.correct(cell)

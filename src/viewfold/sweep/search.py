@@ -1,27 +1,29 @@
 """Choosing a cell while scoring as few takes as possible.
 
-A cell is dropped only once no outcome of its unscored takes could save it, so a search and a full
-grid pick the same cell unless they order two bitrates differently.
+A cell is passed over while the forecast gives it almost no chance. So a search can miss a full
+grid's pick for a dearer cell, but never picks one that fails.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 
 import numpy as np
 
 from viewfold.sweep.evidence import Evidence
 from viewfold.sweep.goal import Goal
 from viewfold.sweep.guards import Guards
-from viewfold.sweep.judge import Judge
+from viewfold.sweep.judge import Judge, Outlook
 from viewfold.sweep.neighbours import better_neighbours
 from viewfold.video.cell import SOURCE, Cell
 
 _TAKES_PER_PILOT = 100  # a pilot take is scored in every cell, to learn the order of bitrates
 _MAX_PILOTS = 8
 _UNDERSTUDIES = 2  # a cheap cell costs far less than decoding its source again
-_UNTESTED_CHANCE = 0.1  # that a cell with nothing against it yet goes on to hold
+_CELLS_AT_ONCE = 400  # a forecast's cost grows with their cube
+_LEAST_CHANCE = 0.02
+_FAVOURITE_CHANCE = 0.35  # of being the pick, from which a cell's neighbours are scored with it
 
 
 @dataclass(frozen=True)
@@ -54,45 +56,67 @@ class Search:
         evidence.require({SOURCE: np.flatnonzero(~self.checking)})
         if not self.cells or (budget and self.source_kbps <= budget):
             return Pick(None, proven=self.source_kbps <= (budget or 0))
-        pilots = min(_MAX_PILOTS, 1 + evidence.takes // _TAKES_PER_PILOT)
-        self._choosers.test(self.cells[0], self.cells, pilots)
+        self._pilot()
         if budget:
             return self._best_within(budget)
         pick = self._cheapest()
         if pick.cell is None and self.checking.any():  # half of few takes can be unlucky
-            return replace(self, checking=np.zeros_like(self.checking))._pick()
+            evidence.require({SOURCE: range(evidence.takes)})
+            return replace(self, checking=np.zeros_like(self.checking))._cheapest()
         return pick
+
+    def _pilot(self) -> None:
+        """Score a few takes in every cell: ones that the source gets right, but not surely."""
+        evidence, takes = self.evidence, np.flatnonzero(~self.checking)
+        right = evidence.correct(SOURCE)[takes] == 1
+        order = takes[np.lexsort((evidence.confidence(SOURCE)[takes], ~right))]
+        count = min(_MAX_PILOTS, 1 + evidence.takes // _TAKES_PER_PILOT)
+        evidence.require(dict.fromkeys(self.cells, order[right.sum() // 5 :][:count]))
 
     def _cheapest(self) -> Pick:
         """The cheapest cell that holds, as do its better neighbours, or else all but one."""
-        choosers, everyone = self._choosers, self._everyone
         rejected: set[Cell] = set()  # chosen, then failed on the remaining takes
-        for lenient in (0, 1):
-            while rivals := self._still_open(lenient, rejected):
-                cell, advised = rivals[0], self.deployed(rivals[0])
-                forms = [cell, advised]
-                if doubtful := self._doubtful(cell):
-                    choosers.test(doubtful[0], self._contenders(rivals))
-                elif any(map(everyone.fails, forms)) or self._costs_over(advised, self.source_kbps):
-                    rejected.add(cell)
-                elif unfinished := [form for form in forms if not everyone.is_complete(form)]:
-                    everyone.test(unfinished[0], [*unfinished, *self._understudies(rivals[1:])])
-                else:
-                    proven = self._proves(advised, SOURCE, attempt=len(rejected) + 1)
-                    supported = not any(map(choosers.fails, self._better[cell]))
-                    return Pick(advised, SOURCE, proven, bool(self.checking.any()), supported)
+        in_line = sorted(self.cells, key=self.evidence.kbps(self.cells).__getitem__)
+        for lenient, start in product((0, 1), range(0, len(in_line), _CELLS_AT_ONCE)):
+            cells = in_line[start : start + _CELLS_AT_ONCE]
+            if pick := self._cheapest_of(cells, lenient, rejected):
+                return pick
         return Pick(None)
 
-    def _still_open(self, lenient: int, rejected: set[Cell]) -> list[Cell]:
-        kbps = self.evidence.kbps(self.cells)
-        failed = set(filter(self._choosers.fails, self.cells))
-        return [
-            cell
-            for cell in sorted(self.cells, key=lambda cell: kbps[cell])
-            if kbps[cell] < self.source_kbps
-            and not (cell in failed or cell in rejected)
-            and len(failed.intersection(self._better[cell])) <= lenient
-        ]
+    def _cheapest_of(self, cells: Sequence[Cell], lenient: int, rejected: set[Cell]) -> Pick | None:
+        choosers, everyone = self._choosers, self._everyone
+        near = dict.fromkeys(other for cell in cells for other in (cell, *self._better[cell]))
+        better = {cell: [other for other in self._better[cell] if other in near] for cell in near}
+        while True:
+            outlook = choosers.outlook(better)
+            left = [cell for cell in cells if cell not in rejected]
+            if not (rivals := self._still_open(left, outlook, lenient)):
+                return None
+            cell, *later = rivals
+            advised = self.deployed(cell)
+            if self._doubtful(cell):
+                leader, *others = self._contenders(rivals, outlook)
+                choosers.test(leader, others, order=outlook.telling_first(leader))
+            elif any(map(everyone.fails, (cell, advised))) or self._saves_nothing(advised):
+                rejected.add(cell)
+            elif unfinished := [c for c in (cell, advised) if not everyone.is_complete(c)]:
+                everyone.test(unfinished[0], [*unfinished, *self._understudies(later)])
+            else:
+                proven = self._proves(advised, SOURCE, attempt=len(rejected) + 1)
+                supported = not any(map(choosers.fails, self._better[cell]))
+                return Pick(advised, SOURCE, proven, bool(self.checking.any()), supported)
+
+    def _still_open(
+        self, cells: Sequence[Cell], outlook: Outlook, lenient: int
+    ) -> dict[Cell, np.ndarray]:
+        """Cheapest first, the cells with a chance, and the futures in which each qualifies."""
+        kbps, holds, rivals = self.evidence.kbps(self.cells), outlook.holds, {}
+        for cell in sorted(cells, key=kbps.__getitem__):
+            failing = sum(~holds[other] for other in self._better[cell])
+            qualifies = holds[cell] & (failing <= lenient)
+            if kbps[cell] < self.source_kbps and qualifies.mean() >= _LEAST_CHANCE:
+                rivals[cell] = qualifies
+        return rivals
 
     def _doubtful(self, cell: Cell) -> list[Cell]:
         """What must yet be scored before the cell counts as chosen."""
@@ -100,17 +124,15 @@ class Search:
         needed = [cell, *self._better[cell]]
         return [c for c in needed if not (choosers.is_complete(c) or choosers.fails(c))]
 
-    def _contenders(self, rivals: Sequence[Cell]) -> list[Cell]:
-        """The cells in line until one of them probably holds. Decoding again later costs more."""
-        choosers, contenders, chance = self._choosers, [], 0.0
-        for cell in rivals:
-            doubtful = self._doubtful(cell)
-            if bad := [other for other in doubtful if choosers.looks_bad(other)]:
-                contenders += bad
-                continue
-            tested = choosers.scored_share(cell)
-            contenders += doubtful if not chance and tested > _UNTESTED_CHANCE else [cell]
-            if (chance := chance + _UNTESTED_CHANCE + tested) >= 1:
+    def _contenders(self, rivals: Mapping[Cell, np.ndarray], outlook: Outlook) -> list[Cell]:
+        """The cells that will probably need scoring. Decoding again later costs more."""
+        contenders, undecided = [], np.True_
+        for cell, qualifies in rivals.items():
+            weakest_first = sorted(self._doubtful(cell), key=lambda c: outlook.holds[c].mean())
+            is_favourite = (undecided & qualifies).mean() > _FAVOURITE_CHANCE
+            contenders += weakest_first if is_favourite else weakest_first[:1]
+            undecided = undecided & ~qualifies
+            if undecided.mean() < 0.5:
                 break
         return contenders
 
@@ -159,6 +181,9 @@ class Search:
         """Takes that the rival has not had count as ties."""
         changes = np.nan_to_num(self.evidence.correct(cell) - self.evidence.correct(rival))
         return self.guards.proven_loss(changes, self.checking, attempt) <= self.goal.allowed_loss
+
+    def _saves_nothing(self, cell: Cell) -> bool:
+        return self._costs_over(cell, self.source_kbps)
 
     def _costs_over(self, cell: Cell, kbps: float) -> bool:
         return self._everyone.is_complete(cell) and self.evidence.kbps([cell])[cell] > kbps

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
+from threading import Thread
 from typing import Unpack
 
 from viewfold.api.provenance import provenance_of
@@ -32,6 +34,9 @@ def sweep(
 
     A model is a `.vf` or `.onnx` file, a `ClipModel`, or a function from a clip to class scores.
     """
+    if output is not None and not no_report:
+        # Matplotlib is slow to import, and a core is free while the inputs are opened.
+        Thread(target=import_module, args=("viewfold.report.study",)).start()
     given = open_inputs(models, data, classes, cluster, options, progress)
     with replacing_together(output) if output is not None else nullcontext() as staging:
         result = sweep_models(
@@ -47,7 +52,7 @@ def sweep(
         if staging:
             write_tables(result, staging)
         if staging and not no_report:
-            from viewfold.report.study import write_report  # Matplotlib is slow to import
+            from viewfold.report.study import write_report
 
             write_report(staging, sweep=result, models=given.models, clips=given.clips)
     return result

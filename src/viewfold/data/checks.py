@@ -5,6 +5,7 @@ from pathlib import Path
 
 from viewfold.base.errors import DataError, VideoError
 from viewfold.base.progress import Progress, tracked
+from viewfold.base.workers import map_in_threads
 from viewfold.data.findings import Findings
 from viewfold.data.names import listed
 from viewfold.data.recordings import interval_s
@@ -17,12 +18,8 @@ _LISTED = 12
 def readable(clips: Sequence[Clip], findings: Findings, progress: Progress) -> list[Clip]:
     """Check each file's header once."""
     files = list({clip.path: clip for clip in clips}.values())
-    problems: dict[Path, str] = {}
-    for clip in tracked(files, len(files), "Checking videos", progress):
-        try:
-            clip.info()
-        except VideoError as error:
-            problems[clip.path] = str(error)
+    found = tracked(map_in_threads(_problem, files), len(files), "Checking videos", progress)
+    problems = {clip.path: problem for problem, clip in zip(found, files, strict=True) if problem}
     kept = [clip for clip in clips if clip.path not in problems]
     return _tolerate(clips, kept, list(problems.items()), findings)
 
@@ -44,6 +41,14 @@ def inside_their_videos(clips: Sequence[Clip], findings: Findings) -> list[Clip]
         if clip.label
     ]
     return _tolerate([*kept, *(clip for clip in lost if clip.label)], kept, problems, findings)
+
+
+def _problem(clip: Clip) -> str | None:
+    try:
+        clip.info()
+    except VideoError as error:
+        return str(error)
+    return None
 
 
 def _is_filmed(clip: Clip) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.artist import Artist
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -58,7 +59,7 @@ def draw(paint: Callable[[Figure], None], caption: str = "", *, file: Path | Non
             write_text(f"{file}.svg", svg)
             figure.set_layout_engine("none")  # it is laid out already
             with replacing(f"{file}.pdf") as temporary:
-                figure.savefig(temporary, metadata={"CreationDate": None})
+                FigureCanvasPdf(figure).print_pdf(temporary, metadata={"CreationDate": None})
     return Chart(svg[svg.index("<svg") :], caption)
 
 

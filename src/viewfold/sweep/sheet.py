@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, median
 
+from viewfold.base.workers import map_in_threads
+from viewfold.data.takes import Take
 from viewfold.scoring.accuracy import Accuracy, Difference, accuracy, paired_difference
 from viewfold.sweep.evidence import Trial
 from viewfold.sweep.scorer import Entry, Scorer, all_views
@@ -97,8 +99,10 @@ class Sheet:
 
     @cached_property
     def source_kbps(self) -> float:
-        takes = self.entry.takes
-        return self.average(fmean(view.info().kbps for view in take.views) for take in takes)
+        def kbps(take: Take) -> float:
+            return fmean(view.info().kbps for view in take.views)
+
+        return self.average(map_in_threads(kbps, self.entry.takes))
 
     @property
     def source_setting(self) -> Setting:

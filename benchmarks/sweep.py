@@ -7,24 +7,20 @@ imports are not counted. Unless `--whole`, the scripts and the floor do a sample
 """
 
 import argparse
-import cProfile
-import pstats
-import re
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
-from unittest.mock import patch
 
 import joblib
 
 import viewfold
 from benchmarks import sweep_scripts as scripts
 from benchmarks.common import DATA, VIEWFOLD, measure, report
+from benchmarks.sweep_floor import floor_cpu_s
 from viewfold.base.files import write_csv
-from viewfold.recognize.trace import Tracer
 from viewfold.scoring.wording import duration
 from viewfold.sweep.options import SweepOptions
 from viewfold.video.read import probe
@@ -66,36 +62,6 @@ def write_manifest(folder: Path, clips: Sequence[Path]) -> Path:
 def timed(work: Callable[[], T]) -> tuple[T, float]:
     start = time.perf_counter()
     return work(), time.perf_counter() - start
-
-
-def floor_cpu_s(model: Path, manifest: Path) -> tuple[float, float]:
-    """CPU time inside the codecs, and inside the network, in a sweep in this process."""
-    with cProfile.Profile(time.process_time) as profile:
-        viewfold.sweep(model, manifest, workers=1, no_cache=True)
-    calls = pstats.Stats(profile).stats.items()
-    codecs, network = (
-        sum(times[2] for (_, _, name), times in calls if re.search(pattern, name))
-        for pattern in (r"'(encode|decode|open)' of 'av\.", r"onnxruntime_pybind11_state\.run")
-    )
-    return codecs, network
-
-
-def recogniser_cpu_s(model: Path, manifest: Path) -> float:
-    """CPU time inside the whole model: its network, and its own work on pixels around that."""
-    spent_s = 0.0
-
-    def clocked(method: Callable[..., T]) -> Callable[..., T]:
-        def run(*arguments: object) -> T:
-            nonlocal spent_s
-            start, result = time.process_time(), method(*arguments)
-            spent_s += time.process_time() - start
-            return result
-
-        return run
-
-    with patch.multiple(Tracer, push=clocked(Tracer.push), finish=clocked(Tracer.finish)):
-        viewfold.sweep(model, manifest, workers=1, no_cache=True)
-    return spent_s
 
 
 def extrapolate(clips: Sequence[Path], codecs_s: float, rest_s: float) -> None:
@@ -140,13 +106,13 @@ def compare(folder: Path, distinct: Sequence[Path], count: int, whole: bool) -> 
     expert_s = encode_s * count / len(sample) + answer_s * times
     against("one ffmpeg process a clip, in parallel, then PyTorch", expert_s, "2x")
 
-    sampled, times = write_manifest(folder / "sample", sample), count / len(sample)
-    codecs_s, network_s = (seconds * times for seconds in floor_cpu_s(model, sampled))
-    for floor, model_s, target in (
+    sampled = viewfold.load_dataset(write_manifest(folder / "sample", sample))
+    codecs_s, network_s, model_s = floor_cpu_s(model, sampled.clips, GRID) * count / len(sample)
+    for floor, rest_s, target in (
         ("codecs and network", network_s, "at most 1.25x"),
-        ("codecs and the whole model", recogniser_cpu_s(model, sampled) * times, ""),
+        ("codecs and the whole model", model_s, ""),
     ):
-        floor_s = (codecs_s + model_s) / cores
+        floor_s = (codecs_s + rest_s) / cores
         measured = f"{ours.wall_s / floor_s:.2f}x ({floor_s:.1f} s)"
         report(f"Over the floor: {floor} alone, on every core", measured, target)
     extrapolate(clips, codecs_s, ours.cpu_s - codecs_s)

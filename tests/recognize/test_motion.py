@@ -3,9 +3,12 @@ import numpy as np
 import pytest
 
 from viewfold import Cell, Frame
+from viewfold.recognize.auto.cues import CUES, Glimpse
+from viewfold.recognize.auto.encoder import Encoder
 from viewfold.recognize.auto.flow import FLOW_SIZE, flow_features
 from viewfold.recognize.auto.motion import MotionFinder, brightness
 from viewfold.recognize.auto.observer import Observer
+from viewfold.recognize.model_file import load_model
 from viewfold.video.encode import degrade
 from viewfold.video.frame import resize
 
@@ -73,3 +76,21 @@ def test_a_clocks_tick_and_the_encoders_repair_of_it_are_not_motion():
 
     finder = MotionFinder(640, 480)
     assert not any(finder.update(clocked(step)).moving for step in range(40))
+
+
+@pytest.mark.parametrize("cue", ["move", "flow", "pose"])
+def test_a_glimpse_is_prepared_the_same_alone_and_with_others(cue):
+    pixels = np.random.default_rng(0).uniform(0, 200, (5, 4, 128, 96)).astype(np.float32)
+    glimpses = [Glimpse(step[0], step[1:] - 100, None) for step in pixels]
+    alone = [CUES[cue].prepare([glimpse])[0] for glimpse in glimpses]
+    np.testing.assert_allclose(CUES[cue].prepare(glimpses), alone, rtol=1e-5)
+
+
+def test_a_blank_picture_gets_the_networks_own_answer(demo_model):
+    encoder = Encoder(["move"], next(iter(load_model(demo_model).parts.values())).graphs)
+    changes = np.zeros((3, 3, 128, 96), np.float32)
+    changes[1, 0, 40:60, 40:60] = 20
+    glimpses = [Glimpse(step[0], step, None) for step in changes]
+    plain = encoder.run("mobilenet", CUES["move"].prepare(glimpses))
+    assert not np.allclose(plain[0], plain[1])
+    np.testing.assert_allclose([f["move"] for f in encoder.encode(glimpses)], plain, atol=1e-5)

@@ -95,6 +95,22 @@ def test_mixed_sources_get_one_setting_that_ffmpeg_reproduces(
     assert advice.setting.kbps == pytest.approx((rates[2] + rates[3]) / 2, rel=0.05)
 
 
+def test_only_takes_of_another_size_are_scored_again(stripe_reader, make_stripes, tmp_path):
+    shapes = [{}, {}, {"size": (128, 96)}]
+    data = make_stripes(tmp_path, subjects=3, cameras=("a",), shape_of=shapes.__getitem__)
+    grid, totals = {"qp": [30], "step": [1], "workers": 1}, {}
+
+    def progress(stage, done, total):
+        totals[stage] = total
+
+    [advice] = viewfold.sweep(
+        stripe_reader, data, scale=[2], progress=progress, **grid
+    ).recommendations
+    assert totals["Searching"] == 2
+    [plain] = viewfold.sweep(stripe_reader, data, size=[(48, 32)], no_cache=True, **grid).cells
+    assert (advice.setting.cell.frame_size, advice.setting.kbps) == ((48, 32), plain.setting.kbps)
+
+
 def test_a_cap_within_the_budget_counts_though_short_takes_exceed_it(stripe_reader, stripes):
     grid = {"cbr": [1], "scale": [1], "step": [1], "workers": 1}
     advice = viewfold.recommend(stripe_reader, stripes, max_kbps=1, **grid)

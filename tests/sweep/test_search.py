@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.recommend_simulation import World
 from viewfold.sweep.evidence import Evidence, Trial
+from viewfold.sweep.forecast import Forecast
 from viewfold.sweep.frontier import bd_rate, frontier
 from viewfold.sweep.goal import Goal
 from viewfold.sweep.guards import Guards
@@ -81,11 +84,36 @@ def test_a_budget_is_used():
     st.dictionaries(st.sampled_from((0, *QPS)), st.sets(st.integers(0, 23), max_size=6)),
     st.sampled_from([0, 2, 10]),
 )
-def test_the_search_equals_the_grid_and_keeps_the_limit(wrong, points):
-    pick = choose(wrong, takes=24, max_drop=points)
-    assert pick.cell == choose(wrong, takes=24, max_drop=points, whole_grid=True).cell
+@pytest.mark.parametrize("whole_grid", [False, True])
+def test_a_pick_keeps_the_limit_however_erratic_the_answers(whole_grid, wrong, points):
+    pick = choose(wrong, takes=24, max_drop=points, whole_grid=whole_grid)
     lost = len(wrong.get((pick.cell or SOURCE).qp, ())) - len(wrong.get(0, ()))
     assert lost / 24 * 100 <= points + 1e-6
+
+
+@pytest.mark.parametrize(("takes", "most_scored"), [(60, 0.15), (1500, 0.1)])
+def test_the_search_finds_the_grids_pick_on_little_of_it(takes, most_scored):
+    same, shares = 0, []
+    for seed in range(10):
+        study = World(seed).study(takes, 6)
+        pick, evidence = study.search(Goal())
+        same += pick.cell == study.search(Goal(), whole_grid=True)[0].cell
+        shares.append(evidence.scored() / takes / 60)
+    assert same >= 9 and np.mean(shares) < most_scored
+
+
+def test_a_large_grid_is_searched_in_parts(monkeypatch):
+    monkeypatch.setattr(sys.modules[Search.__module__], "_CELLS_AT_ONCE", 1)
+    assert choose({50: range(40), 40: range(40)}).cell == Cell(qp=30)
+
+
+def test_a_forecast_spreads_a_failure_to_worse_cells_and_knows_a_complete_one():
+    cells = [Cell(qp=qp) for qp in QPS]
+    correct = np.full((4, 40), np.nan)
+    correct[0], correct[2, :10] = 1, 0
+    forecast = Forecast(better_neighbours(cells), correct, np.ones(40), np.linspace(0.5, 1, 40))
+    chances = [h.mean() for h in forecast.holds(np.full((1, 40), 1 / 40), 0.3).values()]
+    assert chances[0] == 1 and chances[1] > 0.5 and chances[3] < chances[1] / 2
 
 
 def test_simulated_confirmations_hold_and_the_search_is_cheap():

@@ -26,9 +26,9 @@ def clip(tmp_path_factory):
     return path
 
 
-def encode(path, cells):
+def encode(path, cells, run_frames=None):
     ladder, frames = Ladder(cells, fps=FPS), {cell: [] for cell in cells}
-    for cell, run, _ in ladder.runs(read_frames(path)):
+    for cell, run, _ in ladder.runs(read_frames(path), run_frames):
         frames[cell] += run
     return ladder, frames
 
@@ -37,12 +37,14 @@ def flat_frames(count):
     return [Frame.from_array(np.full((16, 16), n, np.uint8), n / FPS) for n in range(count)]
 
 
-def test_a_cell_is_the_same_alone_and_in_company(clip):
+@pytest.mark.parametrize("run_frames", [1, 7, 1000])
+def test_a_cell_is_the_same_alone_and_in_company_in_runs_of_any_length(clip, run_frames):
     cells = [SOURCE, Cell(qp=40), Cell(qp=40, scale=2, step=3), Cell(cbr=30, fps=7), Cell(scale=2)]
-    together, frames = encode(clip, cells)
+    together, frames = encode(clip, cells, run_frames)
     for cell in cells:
         alone, expected = encode(clip, [cell])
         assert alone.kbps(cell) == together.kbps(cell)
+        assert [f.time_s for f in frames[cell]] == [f.time_s for f in expected[cell]]
         assert np.array_equal([f.gray() for f in frames[cell]], [f.gray() for f in expected[cell]])
 
 

@@ -51,9 +51,9 @@ class Planner:
             affordable = int(total_s / (_DECODES_PER_PIECE * _decode_s(unit)))
             share = total_s / max(total_s, remaining_s)
             count = min(affordable, math.ceil(_SLACK * workers * share))
-            if count > workers:
-                count -= count % workers
             pieces = _cut(unit, costs, 1)
+            if count > 1 and max(count, len(pieces)) > workers:  # an equal number for each
+                count = workers * max(count // workers, math.ceil(len(pieces) / workers))
             coarse += pieces
             fine += _cut(unit, costs, count) if count > 1 else pieces
             remaining_s -= total_s

@@ -57,11 +57,20 @@ class Scorer:
     def require(self, wanted: Iterable[tuple[Take, int, Iterable[Cell]]], stage: str) -> None:
         """Make sure of each take's outcomes by a model in some cells. Models share the encodes."""
         keys: dict[Take, list[Key]] = defaultdict(list)
+        twins = []
         for take, model, cells in wanted:
-            keys[take] += [(model, cell) for cell in cells]
-        units = [unit for take in keys if (unit := self._left_to_do(take, keys[take]))]
-        if not units:
-            return
+            for cell in cells:
+                twin = _relative_twin(cell, take)
+                keys[take].append((model, twin or cell))
+                twins += [(take, model, cell, twin)] if twin else []
+        if units := [unit for take in keys if (unit := self._left_to_do(take, keys[take]))]:
+            self._run(units, stage)
+        for take, model, cell, twin in twins:
+            same = self._outcomes[take][model, twin]
+            setting = replace(same.setting, cell=cell)
+            self._outcomes[take][model, cell] = same._replace(setting=setting)
+
+    def _run(self, units: Sequence[Unit], stage: str) -> None:
         unreadable: dict[Clip, str] = {}
         finished = self._finished[stage]  # a search comes back to its stage, whose total so grows
         total = self._finished[stage] = finished + sum(len(unit.cells) for unit in units)
@@ -96,6 +105,14 @@ class Scorer:
             known.update(self._store.load(_covering(unit, missing)))
             missing = [key for key in missing if key not in known]
         return _covering(unit, missing) if missing else None
+
+
+def _relative_twin(cell: Cell, take: Take) -> Cell | None:
+    """The cell without its absolute size, where that makes the same video of the take."""
+    if not cell.frame_size or cell.control == "lossless":
+        return None
+    twin, infos = replace(cell, frame_size=None), (view.info() for view in take.views)
+    return twin if all(twin.size(i.width, i.height) == cell.frame_size for i in infos) else None
 
 
 def _covering(unit: Unit, keys: Sequence[Key]) -> Unit:

@@ -5,13 +5,13 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple
 from functools import cache, lru_cache
-from importlib.metadata import version
 from pathlib import Path
 
 import cv2
 import onnxruntime
 
 from viewfold.base.cache import Cache, digest
+from viewfold.base.result import installed_versions
 from viewfold.data.identity import clip_hash
 from viewfold.data.takes import Clip
 from viewfold.recognize.model_file import Model
@@ -69,7 +69,7 @@ def _environment() -> str:
     code = hashlib.sha256()
     for path in sorted(path for pattern in _CODE for path in package.glob(pattern)):
         code.update(path.read_bytes())
-    libraries = version("av"), version("numpy"), cv2.__version__, onnxruntime.__version__
+    libraries = installed_versions(), cv2.__version__
     return digest(code.hexdigest(), libraries, onnxruntime.get_available_providers())
 
 

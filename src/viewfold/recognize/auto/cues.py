@@ -74,8 +74,8 @@ def _mean(windows: np.ndarray) -> np.ndarray:
     return windows.sum(axis=1) / windows.shape[1]  # `mean` and `std` cost more at this size
 
 
-def _spread(windows: np.ndarray) -> np.ndarray:
-    return np.sqrt(_mean(np.square(windows - _mean(windows)[:, None])))
+def _spread(windows: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    return np.sqrt(_mean(np.square(windows - mean[:, None])))
 
 
 def _describe_moment(windows: np.ndarray) -> np.ndarray:
@@ -85,13 +85,14 @@ def _describe_moment(windows: np.ndarray) -> np.ndarray:
 
 def _describe_course(windows: np.ndarray) -> np.ndarray:
     """The mean, the newest two steps, and the spread."""
-    return np.concatenate([_mean(windows), _mean(windows[:, -2:]), _spread(windows)], axis=1)
+    mean = _mean(windows)
+    return np.concatenate([mean, _mean(windows[:, -2:]), _spread(windows, mean)], axis=1)
 
 
 def _describe_departure(windows: np.ndarray) -> np.ndarray:
     """The newest step; and, which cancel the room, its change from the oldest and the spread."""
-    newest = windows[:, -1]
-    return np.concatenate([newest, newest - windows[:, 0], _spread(windows)], axis=1)
+    newest, spread = windows[:, -1], _spread(windows, _mean(windows))
+    return np.concatenate([newest, newest - windows[:, 0], spread], axis=1)
 
 
 def _describe_newest(windows: np.ndarray) -> np.ndarray:

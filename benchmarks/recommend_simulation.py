@@ -14,11 +14,12 @@ import numpy as np
 
 from benchmarks.common import report
 from viewfold.scoring.accuracy import wilson
+from viewfold.sweep.contest import Contest, Pick
 from viewfold.sweep.evidence import Evidence, Trial
 from viewfold.sweep.goal import Goal
 from viewfold.sweep.guards import Guards
 from viewfold.sweep.options import SweepOptions
-from viewfold.sweep.search import Pick, Search
+from viewfold.sweep.search import search
 from viewfold.video.cell import SOURCE, Cell
 
 GRID = SweepOptions().cells()
@@ -50,7 +51,7 @@ class Study:
         if whole_grid:
             evidence.require(dict.fromkeys(LOSSY, range(count)))
         guards = Guards(list(map(str, self.labels)), list(map(str, self.subjects)), [{}] * count)
-        search = Search(
+        contest = Contest(
             cells=LOSSY,
             evidence=evidence,
             guards=guards,
@@ -58,7 +59,7 @@ class Study:
             checking=self.subjects % 2 == 1,
             source_kbps=SOURCE_KBPS,
         )
-        return search.pick(), evidence
+        return search(contest), evidence
 
 
 class World:

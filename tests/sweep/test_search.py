@@ -6,13 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.recommend_simulation import World
+from viewfold.sweep.cheapest import cheapest
+from viewfold.sweep.contest import Contest
 from viewfold.sweep.evidence import Evidence, Trial
 from viewfold.sweep.forecast import Forecast
 from viewfold.sweep.frontier import bd_rate, frontier
 from viewfold.sweep.goal import Goal
 from viewfold.sweep.guards import Guards
 from viewfold.sweep.neighbours import better_neighbours
-from viewfold.sweep.search import Search
+from viewfold.sweep.search import search
 from viewfold.video.cell import SOURCE, Cell
 
 QPS = (20, 30, 40, 50)
@@ -33,7 +35,7 @@ def choose(wrong, *, takes=200, labels=None, conditions=None, whole_grid=False, 
         evidence.require(dict.fromkeys(cells, range(takes)))
     guards = Guards(labels or ["a"] * takes, [None] * takes, conditions or [{}] * takes, goal.guard)
     checking = np.arange(takes) % 2 == 1
-    search = Search(
+    contest = Contest(
         cells=cells,
         evidence=evidence,
         guards=guards,
@@ -41,7 +43,7 @@ def choose(wrong, *, takes=200, labels=None, conditions=None, whole_grid=False, 
         checking=checking,
         source_kbps=1000,
     )
-    return search.pick()
+    return search(contest)
 
 
 def test_a_lucky_cell_below_a_failing_neighbour_is_passed_over():
@@ -103,7 +105,7 @@ def test_the_search_finds_the_grids_pick_on_little_of_it(takes, most_scored):
 
 
 def test_a_large_grid_is_searched_in_parts(monkeypatch):
-    monkeypatch.setattr(sys.modules[Search.__module__], "_CELLS_AT_ONCE", 1)
+    monkeypatch.setattr(sys.modules[cheapest.__module__], "_CELLS_AT_ONCE", 1)
     assert choose({50: range(40), 40: range(40)}).cell == Cell(qp=30)
 
 

@@ -8,13 +8,14 @@ from viewfold.base.result import Provenance
 from viewfold.data.splits import validation_folds
 from viewfold.scoring.accuracy import MIN_SUBJECTS, paired_difference
 from viewfold.scoring.wording import counted
+from viewfold.sweep.contest import Contest, Pick
 from viewfold.sweep.evidence import Evidence
 from viewfold.sweep.goal import Goal
 from viewfold.sweep.guards import Guards
 from viewfold.sweep.options import SweepOptions
 from viewfold.sweep.recommendation import Recommendation
 from viewfold.sweep.scores import Setting
-from viewfold.sweep.search import Pick, Search
+from viewfold.sweep.search import search
 from viewfold.sweep.sheet import Sheet
 from viewfold.video.cell import SOURCE, Cell
 from viewfold.video.codecs import ffmpeg_command
@@ -31,14 +32,14 @@ def advise(
 ) -> Recommendation:
     """Unless `searching`, the whole grid has been scored."""
     goal, camera = options.goal, options.camera
-    search = _search(sheet, grid, goal)
+    contest = _contest(sheet, grid, goal)
     if not searching:
-        search.evidence.require(dict.fromkeys([SOURCE, *search.cells], sheet.everything))
-    pick = search.pick()
+        contest.evidence.require(dict.fromkeys([SOURCE, *contest.cells], sheet.everything))
+    pick = search(contest)
     setting = sheet.setting(pick.cell) if pick.cell else None
     correct, baseline = np.array(sheet.correct(pick.cell or SOURCE)), sheet.correct(SOURCE)
     score, change = sheet.score(list(correct))
-    checking = search.checking
+    checking = contest.checking
     check = None
     if setting and pick.checked:
         on_check = sheet.part(np.flatnonzero(checking).tolist())
@@ -68,10 +69,10 @@ def advise(
         check=check,
         checked_takes=int(checking.sum()) if check else 0,
         confirmed=pick.proven,
-        more_takes=_more_takes(search, pick),
+        more_takes=_more_takes(contest, pick),
         weakest_class=_weakest_class(sheet.labels, correct.astype(int) - baseline),
         ffmpeg=_command(setting, sheet) if setting else None,
-        scored_share=min(1.0, search.evidence.scored() / len(grid) / len(baseline))
+        scored_share=min(1.0, contest.evidence.scored() / len(grid) / len(baseline))
         if searching
         else 1.0,
         notes=tuple(notes) if setting else (),
@@ -79,14 +80,14 @@ def advise(
     )
 
 
-def _search(sheet: Sheet, grid: Sequence[Cell], goal: Goal) -> Search:
+def _contest(sheet: Sheet, grid: Sequence[Cell], goal: Goal) -> Contest:
     takes = sheet.entry.takes
     checking = np.zeros(len(takes), bool)
     halves = validation_folds(takes, 2)
     checking[min(halves, key=len, default=[])] = True
     # The cluster is a condition too: a saving in one must not be paid for by another.
     conditions = [{**take.conditions, "cluster": take.cluster} for take in takes]
-    return Search(
+    return Contest(
         cells=[cell for cell in grid if cell.control not in ("lossless", "own")],
         evidence=Evidence(len(takes), sheet.fetch, sheet.average),
         guards=Guards(sheet.labels, sheet.subjects, conditions, goal.guard),
@@ -101,11 +102,11 @@ def _command(setting: Setting, sheet: Sheet) -> str:
     return ffmpeg_command(setting.cell, setting.width, setting.height, sheet.sources.fps)
 
 
-def _more_takes(search: Search, pick: Pick) -> int | None:
+def _more_takes(contest: Contest, pick: Pick) -> int | None:
     if pick.cell is None or pick.proven:
         return None
-    ours, theirs = search.evidence.correct(pick.cell), search.evidence.correct(pick.rival)
-    needed = search.guards.takes_to_prove(np.nan_to_num(ours - theirs), search.goal.allowed_loss)
+    ours, theirs = contest.evidence.correct(pick.cell), contest.evidence.correct(pick.rival)
+    needed = contest.guards.takes_to_prove(np.nan_to_num(ours - theirs), contest.goal.allowed_loss)
     # Half of any data goes to choosing the setting, so twice what checks it is needed.
     return needed and int(float(f"{2 * needed - len(ours):.2g}"))
 

@@ -78,7 +78,7 @@ def test_the_command_takes_a_function_from_a_file(run_cli, stripes, tmp_path):
 
 @pytest.mark.parametrize("scores", [None, "ab", [np.nan, 1, 0], {"across": 1}, [1]])
 def test_unusable_scores_are_refused(stripe_reader, stripes, scores):
-    with pytest.raises(ModelError, match="class"):
+    with pytest.raises(ModelError, match=r"class|not finite"):
         viewfold.sweep(replace(stripe_reader, function=lambda clip: scores), stripes, **GRID)
 
 

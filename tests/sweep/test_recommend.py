@@ -1,6 +1,7 @@
 import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -111,11 +112,41 @@ def test_only_takes_of_another_size_are_scored_again(stripe_reader, make_stripes
     assert (advice.setting.cell.frame_size, advice.setting.kbps) == ((48, 32), plain.setting.kbps)
 
 
-def test_a_cap_within_the_budget_counts_though_short_takes_exceed_it(stripe_reader, stripes):
-    grid = {"cbr": [1], "scale": [1], "step": [1], "workers": 1}
-    advice = viewfold.recommend(stripe_reader, stripes, max_kbps=1, **grid)
-    assert advice.setting.cell.cbr == 1 < advice.setting.kbps
+def test_a_cap_counts_if_short_takes_exceed_it_by_their_first_buffer_alone(stripe_reader, stripes):
+    grid = {"scale": [1], "step": [1], "workers": 1}
+    advice = viewfold.recommend(stripe_reader, stripes, max_kbps=2, cbr=[2], **grid)
+    assert advice.setting.cell.cbr == 2 < advice.setting.kbps
     assert "Short takes exceed the cap" in str(advice)
+    with pytest.raises(OptionError, match="No setting"):  # headers alone are more
+        viewfold.recommend(stripe_reader, stripes, max_kbps=1, cbr=[1], **grid)
+
+
+def test_a_budget_is_not_confirmed_on_the_belief_that_more_bits_are_better(stripe_reader, stripes):
+    grid = {"qp": [30], "step": [1], "workers": 1, "max_kbps": 50}
+    assert not viewfold.recommend(stripe_reader, stripes, scale=[1, 2], **grid).confirmed
+    assert viewfold.recommend(stripe_reader, stripes, scale=[1], **grid).confirmed
+
+
+def test_the_answer_names_the_condition_that_ruled_a_cheaper_cell_out(stripe_reader, stripes):
+    def blind_in_the_dark(clip):
+        scores = stripe_reader.function(clip)
+        return scores[::-1] if scores[0] > scores[1] and scores[0] < 4 else scores
+
+    dataset = viewfold.load_dataset(stripes)
+    light = {"across": {"light": "night"}, "down": {"light": "day"}}
+    clips = tuple(replace(clip, conditions=light[clip.label]) for clip in dataset.clips)
+    model = replace(stripe_reader, function=blind_in_the_dark, version="")
+    grid = {"qp": [24], "scale": [1, 2], "step": [1], "workers": 1, "max_drop": 60}
+    advice = viewfold.sweep(model, replace(dataset, clips=clips), **grid).recommendation
+    assert advice.setting.cell.scale == 1
+    assert "but it loses 100.0 points where light=night" in str(advice)
+    assert advice.to_dict()["conditions"] == {"light=day": 0, "light=night": 0}
+
+
+def test_a_model_that_fails_on_the_source_is_named_as_the_cause(stripe_reader, stripes):
+    swapped = replace(stripe_reader, classes=("down", "across", "none"))
+    assert "no better than a guess" in str(viewfold.recommend(swapped, stripes, **GRID))
+    assert "no better than a guess" not in str(viewfold.recommend(stripe_reader, stripes, **GRID))
 
 
 def test_new_footage_of_known_subjects_gives_agreement_only(demo_model, edited_data):

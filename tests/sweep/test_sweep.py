@@ -2,6 +2,7 @@ import csv
 import re
 import shutil
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
@@ -135,6 +136,32 @@ def test_a_clip_that_fails_midway_is_left_out_of_every_cell(stripe_reader, strip
     assert {score.accuracy.takes for score in result.cells} == {8}
 
 
+def test_one_unreadable_clip_of_a_few_is_left_out(stripe_reader, make_stripes, tmp_path):
+    data = make_stripes(tmp_path, subjects=3, cameras=("a",))
+    (tmp_path / "s0/down/a.mp4").write_bytes(b"")
+    result = viewfold.sweep(stripe_reader, data, **SMALL)
+    assert [path for path, _ in result.skipped] == [tmp_path / "s0/down/a.mp4"]
+    assert {score.accuracy.takes for score in result.cells} == {5}
+    (tmp_path / "s1/down/a.mp4").write_bytes(b"")
+    with pytest.raises(DataError, match="more than a tenth"):
+        viewfold.sweep(stripe_reader, data, **SMALL)
+
+
+def test_a_take_of_two_frames_does_not_set_the_bitrate(stripe_reader, make_stripes, tmp_path):
+    shapes = [{"seconds": 2}, {"seconds": 2 / 12}]
+    data = make_stripes(tmp_path, subjects=2, cameras=("a",), shape_of=shapes.__getitem__)
+    result = viewfold.sweep(stripe_reader, data, qp=[30], scale=[1], fps=[1], workers=1)
+    long, _, short, _ = (row.setting.kbps for row in result.takes if row.setting.kbps)
+    assert short > 5 * long and result.cells[0].setting.kbps < 2 * long
+
+
+def test_no_earlier_report_stays_beside_new_tables(stripe_reader, stripes, tmp_path):
+    viewfold.sweep(stripe_reader, stripes, tmp_path / "out", **SMALL)
+    assert (tmp_path / "out/report.html").exists()
+    viewfold.sweep(stripe_reader, stripes, tmp_path / "out", no_report=True, **SMALL)
+    assert {path.suffix for path in (tmp_path / "out").iterdir()} == {".csv"}
+
+
 def test_own_encodes_are_a_cell(stripe_reader, stripes, tmp_path):
     folder = tmp_path / "mine"
     for clip in load_dataset(stripes).clips:
@@ -148,6 +175,9 @@ def test_own_encodes_are_a_cell(stripe_reader, stripes, tmp_path):
     assert own.setting.kbps == pytest.approx(
         4, rel=0.01
     )  # the bitstream beside it: 500 bytes a second
+    write_video(path, islice(clip.frames(), 5), fps=12)
+    with pytest.raises(DataError, match="Encode the whole clip"):
+        viewfold.sweep(stripe_reader, stripes, encodes={"mine": folder}, **SMALL)
     path.unlink()
     with pytest.raises(DataError, match="has no encode of"):
         viewfold.sweep(stripe_reader, stripes, encodes={"mine": folder}, **SMALL)

@@ -113,6 +113,16 @@ def test_ffmpeg_reproduces_the_bitrate(clip, tmp_path, cell):
     assert probe(output).kbps == pytest.approx(encode(clip, [cell])[0].kbps(cell), rel=0.05)
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="the ffmpeg program is not installed")
+def test_ffmpeg_accepts_av1_at_a_constant_bitrate(clip, tmp_path):
+    output, arguments = (
+        tmp_path / "out.mp4",
+        ffmpeg_arguments(Cell(codec="av1", cbr=60), *SIZE, FPS),
+    )
+    subprocess.run(["ffmpeg", "-nostdin", "-i", clip, *arguments, output], check=True)
+    assert probe(output).kbps == pytest.approx(60, rel=0.4)
+
+
 @pytest.mark.parametrize(
     "terms",
     [{"qp": 52}, {"qp": 1.5}, {"qp": 30, "crf": 30}, {"cbr": 0}, {"keyframe_s": 0}, {"codec": "x"}],

@@ -42,7 +42,11 @@ class CacheListing(Result):
             (s.name, "damaged" if s.entries is None else f"{s.entries:,}", f"{s.megabytes:,.1f}")
             for s in self.stores
         ]
-        return [Table("Stores", ("name", "entries", "MB"), rows)] if rows else []
+        return (
+            [Table("Removed" if self.cleared else "Stores", ("name", "entries", "MB"), rows)]
+            if rows
+            else []
+        )
 
 
 def cache(*, clear: bool = False) -> CacheListing:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
+from pathlib import Path
 from threading import Thread
 from typing import Unpack
 
@@ -13,6 +14,7 @@ from viewfold.base.files import PathLike
 from viewfold.base.folders import replacing_together
 from viewfold.base.progress import Progress, silent
 from viewfold.data.dataset import Dataset
+from viewfold.report.files import remove_report
 from viewfold.sweep.files import write_tables
 from viewfold.sweep.result import SweepResult
 
@@ -55,4 +57,6 @@ def sweep(
             from viewfold.report.study import write_report
 
             write_report(staging, sweep=result, models=given.models, clips=given.clips)
+    if output is not None and no_report:
+        remove_report(Path(output))
     return result

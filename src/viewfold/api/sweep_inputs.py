@@ -54,7 +54,7 @@ def open_inputs(
     of_data = {name: keywords[name] for name in keywords if name in DataKeywords.__annotations__}
     options = SweepOptions(**{name: keywords[name] for name in keywords if name not in of_data})
     reading, opened = DataOptions(**of_data), _open_models(sources, classes)
-    dataset = load_dataset(data, reading, progress)
+    dataset = load_dataset(data, reading, progress, spare_clips=1)
     labels = [clip.label for clip in dataset.clips]
     models = {
         name: model.as_model(labels, reading.none_label) if isinstance(model, ClipModel) else model

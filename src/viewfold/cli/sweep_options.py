@@ -43,7 +43,9 @@ _FLAGS = {
         "CAMERA",
         f"What a camera offers: {', '.join(built_in_names())}, or a TOML file.",
     ),
-    "encodes": _Flag(list[str] | None, "NAME=DIR", "Your own encodes, as a cell. Repeatable."),
+    "encodes": _Flag(
+        list[str] | None, "NAME=DIR", "Your own encodes, as a cell of a sweep. Repeatable."
+    ),
     "lossless_kbps": _Flag(bool, None, "Encode QP 0 too, to measure its bitrate."),
     "max_drop": _Flag(float | None, "POINTS", "The loss to accept. By default, 2.", _ADVICE),
     "max_kbps": _Flag(float | None, "N", "Instead, the best score within N kbps.", _ADVICE),

@@ -65,7 +65,7 @@ def _tolerate(
         findings.skip(path, reason)
     lost = len(clips) - len(kept)
     classes = {clip.label for clip in clips} - {clip.label for clip in kept} - {""}
-    if lost > _MOST_LOST * len(clips):
+    if lost > max(_MOST_LOST * len(clips), findings.spare_clips if kept else 0):
         loss = "more than a tenth"
     elif classes:
         loss = f"which leaves none of the class {listed(classes)}"

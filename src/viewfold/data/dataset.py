@@ -36,14 +36,19 @@ def load_dataset(
     source: PathLike | Dataset,
     options: DataOptions = DataOptions(),  # noqa: B008 - frozen
     progress: Progress = silent,
+    *,
+    spare_clips: int = 0,
 ) -> Dataset:
-    """Read the data and check every video's header. No video is decoded, except for offsets."""
+    """Read the data and check every video's header. No video is decoded, except for offsets.
+
+    A tenth of the clips may be unreadable, or `spare_clips` if that is more.
+    """
     if isinstance(source, Dataset):
         return source
     path = Path(os.path.normpath(Path(source).absolute()))
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
         raise DataError(f"There is no folder or file at {Path(source)}. Check the path.")
-    findings = Findings(path if path.is_dir() else path.parent, options)
+    findings = Findings(path if path.is_dir() else path.parent, options, spare_clips)
     clips = name_views(list(map(_composed, read_source(path, findings))), findings)
     clips = readable(_with_frame_rates(clips, findings), findings, progress)
     if options.estimate_offsets:

@@ -22,6 +22,7 @@ class Findings:
 
     root: Path  # the folder that names are given from
     options: DataOptions
+    spare_clips: int = 0  # that may be unreadable, even where they are over a tenth
     layout: str = ""
     exact_times: bool = False  # a benchmark's own ranges, which the overlap rule must not change
     skipped: list[Skipped] = field(default_factory=list)

@@ -23,7 +23,6 @@ RULE = "#dde2e8"
 ACCENT = "#0b6e75"
 SERIES = (ACCENT, "#d55e00", "#7b4fb3", "#0072b2", "#b8860b", "#cc79a7", "#555555", "#56b4e9")
 PAGE_WIDTH_IN = 10.4
-FIGURES = "report_figures"  # the folder of vector files beside a report
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,

@@ -1,6 +1,6 @@
 """frames.html: what each cluster sees (paper 1, figure 1), and each setting (figure 3)."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -15,7 +15,7 @@ from viewfold.data.names import NONE, ONE_CLUSTER, distinct
 from viewfold.data.takes import Clip, group_takes
 from viewfold.recognize.model_file import Model
 from viewfold.report.activations import activations_section, is_recurrent
-from viewfold.report.charts import FIGURES
+from viewfold.report.files import FIGURES
 from viewfold.report.page import Block, Columns, Notes, Picture, Section, write_page
 from viewfold.report.settings import Grid, families, kbps_text
 from viewfold.sweep.result import SweepResult
@@ -129,8 +129,19 @@ def _middle_frames(clip: Clip, cells: Sequence[Cell]) -> dict[Cell, np.ndarray]:
     is_steady = all(cell.control in ("qp", "lossless") for cell in cells)
     lead_in = _LEAD_IN_AT_ONE_QP if is_steady else _LEAD_IN
     excerpt = replace(clip, start_s=max(start_s, middle_s - lead_in / info.fps), end_s=end_s)
-    runs = Ladder(cells, fps=info.fps).runs(islice(excerpt.frames(), lead_in + 1), lead_in + 1)
-    return {run.cell: _shown(deque(run.frames, maxlen=1)[0]) for run in runs}
+    frames = list(islice(excerpt.frames(), lead_in + 1))
+    by_rate: dict[float, dict[Cell, Cell]] = defaultdict(dict)
+    for cell in cells:
+        by_rate[cell.rate(info.fps)][cell] = replace(cell, step=1, fps=None)
+    shown: dict[Cell, np.ndarray] = {}
+    for fps, unthinned in by_rate.items():
+        # Counted back from the last frame, so that every cell shows the same moment.
+        back = np.arange(0, len(frames) - 0.5, info.fps / fps).round().astype(int)[::-1]
+        kept = [frames[-1 - frames_back] for frames_back in back]
+        runs = Ladder(list(unthinned.values()), fps=fps).runs(kept, len(kept))
+        last = {run.cell: _shown(deque(run.frames, maxlen=1)[0]) for run in runs}
+        shown |= {cell: last[made_as] for cell, made_as in unthinned.items()}
+    return shown
 
 
 def _shown(frame: Frame) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from viewfold.sweep.recommendation import points
-from viewfold.sweep.scores import CellScore
+from viewfold.sweep.scores import CellScore, codec_family
 from viewfold.video.cell import Cell
 
 _CODECS = {"h264": "H.264", "h265": "H.265", "av1": "AV1"}
@@ -52,7 +52,7 @@ def _family(cell: Cell) -> str:
 
 
 def codec_name(cell: Cell) -> str:
-    return _CODECS.get(cell.codec, cell.codec)
+    return _CODECS.get(cell.codec, codec_family(cell))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from viewfold.base.files import PathLike
 from viewfold.data.takes import Clip
 from viewfold.recognize.model_file import Model
 from viewfold.report.answer import answer_blocks
-from viewfold.report.charts import FIGURES
+from viewfold.report.files import FIGURES, FRAMES, REPORT
 from viewfold.report.frames import writing_frames
 from viewfold.report.method import method_section
 from viewfold.report.page import Block, Bullets, Columns, Notes, Section, write_page
@@ -43,7 +43,7 @@ def write_report(
     charts = SweepSections(sweep, folder / FIGURES)
     notes = [note for evaluation in evaluations.values() for note in evaluation.notes]
     frames_title = f"viewfold frames: {name}"
-    with writing_frames(folder / "frames.html", frames_title, sweep, models.values(), clips):
+    with writing_frames(folder / FRAMES, frames_title, sweep, models.values(), clips):
         sections = [
             Section("", [Notes(made), *opening]),
             charts.grids(),
@@ -53,7 +53,7 @@ def write_report(
             *(_recognition(model, each, len(evaluations)) for model, each in evaluations.items()),
             method_section(sweep, models, clips, folds, notes),
         ]
-        write_page(folder / "report.html", f"viewfold report: {name}", sections, answer=answer)
+        write_page(folder / REPORT, f"viewfold report: {name}", sections, answer=answer)
 
 
 def _recognition(model: str, evaluation: Evaluation, models: int) -> Section:

@@ -1,13 +1,14 @@
 """A recommendation for one model, from a full grid or from a search."""
 
 from collections.abc import Sequence
+from statistics import median
 
 import numpy as np
 
 from viewfold.base.result import Provenance
 from viewfold.data.splits import validation_folds
-from viewfold.scoring.accuracy import MIN_SUBJECTS, paired_difference
-from viewfold.scoring.wording import counted
+from viewfold.scoring.accuracy import paired_difference
+from viewfold.sweep.caveats import about_the_pick, about_the_source, passed_over
 from viewfold.sweep.contest import Contest, Pick
 from viewfold.sweep.evidence import Evidence
 from viewfold.sweep.goal import Goal
@@ -46,16 +47,11 @@ def advise(
         check = paired_difference(
             list(correct[checking]), on_check.correct(SOURCE), on_check.subjects
         )
-    notes = _caveats(sheet, pick, checking)
-    if camera and camera.note:
-        notes.insert(0, f"{camera.name}: {camera.note}")
-    if setting and goal.max_kbps and (setting.kbps or 0) > goal.max_kbps:
-        notes.append(
-            "Short takes exceed the cap, because the encoder starts with a second's bits in hand. "
-            "A camera that keeps running stays within it."
-        )
-    if setting and setting.shows_headers:
-        notes.append("Pictures this small cost little beside their headers: larger ones save more.")
+    notes = [*about_the_source(sheet), *passed_over(sheet, contest, pick)]
+    if setting:
+        notes += [f"{camera.name}: {camera.note}"] if camera and camera.note else []
+        notes += about_the_pick(sheet, contest, pick, setting)
+    changes = correct.astype(int) - baseline
     return Recommendation(
         model=sheet.entry.name,
         goal=goal,
@@ -70,12 +66,13 @@ def advise(
         checked_takes=int(checking.sum()) if check else 0,
         confirmed=pick.proven,
         more_takes=_more_takes(contest, pick),
-        weakest_class=_weakest_class(sheet.labels, correct.astype(int) - baseline),
+        weakest_class=_weakest_class(sheet.labels, changes),
+        conditions={k: float(changes[v].mean()) for k, v in contest.guards.by_condition.items()},
         ffmpeg=_command(setting, sheet) if setting else None,
         scored_share=min(1.0, contest.evidence.scored() / len(grid) / len(baseline))
         if searching
         else 1.0,
-        notes=tuple(notes) if setting else (),
+        notes=tuple(notes),
         provenance=provenance,
     )
 
@@ -94,6 +91,7 @@ def _contest(sheet: Sheet, grid: Sequence[Cell], goal: Goal) -> Contest:
         goal=goal,
         checking=checking,
         source_kbps=sheet.source_kbps,
+        take_s=median(sheet.durations_s),
         deployed=sheet.sources.absolute,
     )
 
@@ -106,7 +104,9 @@ def _more_takes(contest: Contest, pick: Pick) -> int | None:
     if pick.cell is None or pick.proven:
         return None
     ours, theirs = contest.evidence.correct(pick.cell), contest.evidence.correct(pick.rival)
-    needed = contest.guards.takes_to_prove(np.nan_to_num(ours - theirs), contest.goal.allowed_loss)
+    changes, limit = np.nan_to_num(ours - theirs), contest.goal.allowed_loss
+    # A gain on a few takes is luck as often as not, so no more is counted on than a tie.
+    needed = contest.guards.takes_to_prove(changes if changes.sum() <= 0 else 0 * changes, limit)
     # Half of any data goes to choosing the setting, so twice what checks it is needed.
     return needed and int(float(f"{2 * needed - len(ours):.2g}"))
 
@@ -115,29 +115,3 @@ def _weakest_class(labels: Sequence[str], changes: np.ndarray) -> tuple[str, flo
     names, classes = np.unique(labels, return_inverse=True)
     by_class = np.bincount(classes, changes) / np.bincount(classes)
     return (str(names[by_class.argmin()]), float(by_class.min())) if by_class.min() < 0 else None
-
-
-def _caveats(sheet: Sheet, pick: Pick, checking: np.ndarray) -> list[str]:
-    notes = []
-    if len(set(sheet.labels)) == 1:
-        notes.append(
-            f"Every take is {sheet.labels[0]}, so a setting that makes the model say nothing else "
-            "looks perfect. Add takes of another class."
-        )
-    before, after = (sheet.without_event(cell) for cell in (SOURCE, pick.cell or SOURCE))
-    if after > before and sheet.measure == "accuracy":
-        notes.append(
-            f"Live, {counted(after, 'take')} would raise no event at this setting, against "
-            f"{before} on the source. With takes labelled none, a missed event counts as wrong."
-        )
-    if not pick.supported:
-        notes.append("A setting one step better lost more than the limit, so this may be luck.")
-    checkers = {sheet.subjects[take] for take in np.flatnonzero(checking)}
-    if pick.proven and pick.checked and len(checkers) < MIN_SUBJECTS:
-        notes.append(f"Fewer than {MIN_SUBJECTS} subjects checked it: the proof covers them only.")
-    if sheet.sources.mixed:
-        notes.append(
-            "The sources differ in size or frame rate, so this setting was scored as one absolute "
-            "size and rate for all. Bitrates are medians."
-        )
-    return notes

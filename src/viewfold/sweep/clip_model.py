@@ -10,7 +10,7 @@ import numpy as np
 
 from viewfold.base.cache import digest
 from viewfold.base.errors import ModelError, OptionError
-from viewfold.data.names import ONE_CLUSTER
+from viewfold.data.names import ONE_CLUSTER, listed
 from viewfold.recognize.fusion import LOG_FLOOR, log_softmax
 from viewfold.recognize.model_file import Model
 from viewfold.recognize.protocol import Contract, Part, Recognizer, Step, StepClock
@@ -130,18 +130,31 @@ class _ClipRecognizer:
 
 
 def _log_probs(returned: Any, classes: Sequence[str]) -> np.ndarray:
+    if isinstance(returned, Mapping) and (absent := set(classes) - set(returned)):
+        raise ModelError(
+            f"The model gave no score for {listed(absent)}. Return one for each class."
+        )
     try:
-        listed = [returned[name] for name in classes] if isinstance(returned, Mapping) else returned
+        ordered = (
+            [returned[name] for name in classes] if isinstance(returned, Mapping) else returned
+        )
         # A tensor's tolist() works on any device, with or without gradients.
-        scores = np.array(listed.tolist() if hasattr(listed, "tolist") else listed, float).ravel()
-    except (KeyError, TypeError, ValueError) as error:
+        scores = np.array(
+            ordered.tolist() if hasattr(ordered, "tolist") else ordered, float
+        ).ravel()
+    except (TypeError, ValueError) as error:
         raise ModelError(
             f"The model's scores cannot be read ({error!r}). Return a number for each class."
         ) from error
-    if len(scores) != len(classes) or not np.isfinite(scores.max()):
+    if len(scores) != len(classes):
         raise ModelError(
-            f"The model gave {len(scores)} scores ({np.isfinite(scores).sum()} finite) "
-            f"for {len(classes)} classes. Name its classes in the order of its scores (--classes)."
+            f"The model gave {len(scores)} scores for {len(classes)} classes. "
+            "Name its classes in the order of its scores (--classes)."
+        )
+    if not np.isfinite(scores.max()):
+        raise ModelError(
+            f"The model's scores are not finite ({scores.max()}). Check how it treats a blank "
+            "picture, which hard compression can leave."
         )
     if scores.min() >= 0 and abs(scores.sum() - 1) < 1e-3:
         return np.log(np.maximum(scores, np.exp(4 * LOG_FLOOR)))

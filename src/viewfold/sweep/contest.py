@@ -31,6 +31,7 @@ class Contest:
     goal: Goal
     checking: np.ndarray  # (takes,) those that check the pick, and take no part in choosing it
     source_kbps: float
+    take_s: float = float("inf")  # how long a take usually lasts
     deployed: Callable[[Cell], Cell] = lambda cell: cell  # the form in which a cell is advised
 
     def proves(self, cell: Cell, rival: Cell, attempt: int) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -23,18 +24,23 @@ class Guards:
     conditions: Sequence[Mapping[str, str]]
     guarded: bool = True
 
+    @cached_property
+    def by_condition(self) -> dict[str, np.ndarray]:
+        """(takes,) who belongs to each guarded condition, in the order of the last guards."""
+        counts = Counter(pair for take in self.conditions for pair in take.items() if pair[1])
+        return {
+            f"{name}={value}": np.array([take.get(name) == value for take in self.conditions])
+            for (name, value), count in sorted(counts.items())
+            if self.guarded and MIN_CONDITION_TAKES <= count < len(self.labels)
+        }
+
     def weights(self, among: np.ndarray) -> np.ndarray:
         """(guards, takes). A row sums to 1 over the takes `among`, or is 0 if it has none there."""
         rows = [among]
         if self.guarded:
             _, classes = np.unique(self.labels, return_inverse=True)
             rows.append(among / np.maximum(1, np.bincount(classes, among))[classes])
-            counts = Counter(pair for take in self.conditions for pair in take.items() if pair[1])
-            rows += [
-                among & [take.get(name) == value for take in self.conditions]
-                for (name, value), count in sorted(counts.items())
-                if MIN_CONDITION_TAKES <= count < len(self.labels)
-            ]
+            rows += [among & members for members in self.by_condition.values()]
         weights = np.array(rows, float)
         return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12)
 

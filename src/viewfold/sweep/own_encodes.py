@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from viewfold.base.errors import DataError
+from viewfold.base.errors import DataError, VideoError
 from viewfold.data.names import listed
 from viewfold.data.takes import Clip
 
 BITSTREAM_SUFFIX = ".bin"
+_LENGTH_SLACK = 0.1
 
 
 def find_encodes(folder: Path, clips: Sequence[Clip]) -> dict[Path, Path]:
@@ -43,7 +44,21 @@ def find_encodes(folder: Path, clips: Sequence[Clip]) -> dict[Path, Path]:
         raise DataError(
             f"Several clips match one file in {folder}. Give it the data's own folders."
         )
+    for clip in {clip.path: clip for clip in clips}.values():
+        _check_length(clip, encoded_clip(clip, found[clip.path]))
     return found
+
+
+def _check_length(source: Clip, encode: Clip) -> None:
+    try:
+        info, source_s = encode.info(), source.info().duration_s
+    except VideoError:
+        return  # the sweep lists it, and leaves its clip out of every cell
+    if abs(info.duration_s - source_s) > max(2 / info.fps, _LENGTH_SLACK * source_s):
+        raise DataError(
+            f"{encode.path} lasts {info.duration_s:.2f} s, and its source {source_s:.2f} s. "
+            "Encode the whole clip, at its real speed."
+        )
 
 
 def encoded_clip(clip: Clip, path: Path) -> Clip:

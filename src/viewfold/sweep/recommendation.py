@@ -1,5 +1,6 @@
 """A recommended setting, with what the data says for it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ class Recommendation(Result):
     confirmed: bool
     more_takes: int | None  # about how many more would settle it; None if none or no number would
     weakest_class: tuple[str, float] | None  # the class that loses most, and its change
+    conditions: Mapping[str, float]  # the change in each guarded one, such as "light=night"
     ffmpeg: str | None
     scored_share: float = 1.0  # of the grid's takes and cells
     skipped: tuple[tuple[Path, str], ...] = ()  # path and reason
@@ -61,6 +63,12 @@ class Recommendation(Result):
             sentences.append(f"The class that loses most is {label} ({change * 100:+.1f} points).")
         else:
             sentences.append("No class loses a take on balance.")
+        if self.conditions:
+            name = min(self.conditions, key=self.conditions.__getitem__)
+            sentences.append(
+                f"Of {counted(len(self.conditions), 'condition')}, {name} fares worst "
+                f"({self.conditions[name] * 100:+.1f} points)."
+            )
         if self.ffmpeg:
             encoder = ENCODERS[setting.cell.codec].title
             sentences.append(f"{encoder} stands in for the camera's own encoder, which may differ.")
@@ -86,6 +94,7 @@ class Recommendation(Result):
             "checked_takes": self.checked_takes,
             "more_takes": self.more_takes,
             "weakest_class": label and {"label": label, "change": change},
+            "conditions": dict(self.conditions),
             "ffmpeg": self.ffmpeg,
             "source_kbps": round(self.source.kbps or 0, 2),
             "gb_per_day": {
@@ -122,7 +131,9 @@ class Recommendation(Result):
 
     def _verdict(self) -> str:
         if self.confirmed and self.check is None:
-            return "Confirmed: each other setting in the budget is a worse version of this one."
+            return (
+                "Confirmed, for want of a rival: no other setting that was tried is in the budget."
+            )
         fix = (
             f"About {self.more_takes:,} more takes, of other subjects, would settle it."
             if self.more_takes
@@ -131,7 +142,7 @@ class Recommendation(Result):
         if self.check is None:
             return f"A best estimate, not confirmed: choosing it took every take. {fix}"
         checked = f"on the {counted(self.checked_takes, 'take')} that did not choose it"
-        rival = "any other setting in the budget" if self.goal.max_kbps else "the source"
+        rival = "each close rival in the budget" if self.goal.max_kbps else "the source"
         claim = f"it loses at most {self.goal.drop_points:g} points to {rival}"
         if self.confirmed:
             return f"Confirmed: {checked}, {claim}, with 95% confidence."

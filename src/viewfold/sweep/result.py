@@ -11,6 +11,7 @@ from viewfold.sweep.recommendation import Recommendation, points
 from viewfold.sweep.scores import (
     FRONTIER,
     HEADERS,
+    RECOMMENDED,
     CameraScore,
     CellScore,
     Measure,
@@ -84,13 +85,17 @@ class SweepResult(Result):
         return [table for table in tables if table.rows]
 
     def _frontier_table(self, where: str, source: CellScore) -> Table:
+        grid = self.grid(source.model, source.cluster)
+        shown = [score for score in grid if {FRONTIER, RECOMMENDED} & set(score.marks)]
         rows = [
             (
-                "the source" if score is source else str(score.setting),
+                "the source"
+                if score is source
+                else f"{score.setting}{' (recommended)' * (RECOMMENDED in score.marks)}",
                 f"{score.setting.kbps:,.1f}{' (much is headers)' * (HEADERS in score.marks)}",
-                *self._score_cells(score),
+                *self._score_cells(score, score is source),
             )
-            for score in [*self.frontier(source.model, source.cluster), source]
+            for score in [*sorted(shown, key=lambda score: score.setting.kbps or 0), source]
         ]
         columns = ("Setting", "kbps", *self._score_columns)
         return Table(f"{where}The best {self.measure} for the bits", columns, rows)
@@ -122,7 +127,7 @@ class SweepResult(Result):
                 f"{saving.test} against {saving.anchor}",
                 saving.cluster,
                 "no common range" if saving.bd_rate is None else f"{saving.bd_rate:+.0%}",
-                "" if saving.low is None else f"{saving.low:+.0%} to {saving.high:+.0%}",
+                "not known" if saving.low is None else f"{saving.low:+.0%} to {saving.high:+.0%}",
             )
             for saving in self.savings
         ]
@@ -134,10 +139,10 @@ class SweepResult(Result):
         return self.measure.capitalize(), "Wrong", "95% interval", "Against the source"
 
     @staticmethod
-    def _score_cells(score: CellScore | CameraScore) -> tuple[str, ...]:
+    def _score_cells(score: CellScore | CameraScore, is_baseline: bool = False) -> tuple[str, ...]:
         shown = score.accuracy
         wrong, interval = f"{shown.errors} of {shown.takes}", f"{shown.low:.1%} to {shown.high:.1%}"
-        return f"{shown.value:.1%}", wrong, interval, points(score.change)
+        return f"{shown.value:.1%}", wrong, interval, "" if is_baseline else points(score.change)
 
 
 def _best_of(scores: Sequence[CameraScore], views: int) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import fmean, median
+from statistics import fmean, median, median_low
 
 from viewfold.base.workers import map_in_threads
 from viewfold.data.takes import Take
@@ -11,7 +11,7 @@ from viewfold.scoring.accuracy import Accuracy, Difference, accuracy, paired_dif
 from viewfold.sweep.evidence import Trial
 from viewfold.sweep.scorer import Entry, Scorer, all_views
 from viewfold.sweep.scores import Measure, Setting
-from viewfold.sweep.sources import Sources, median_size
+from viewfold.sweep.sources import Sources, median_size, view_duration_s
 from viewfold.sweep.store import Key
 from viewfold.sweep.unit import Outcome, Verdict, Views
 from viewfold.video.cell import SOURCE, Cell
@@ -38,6 +38,10 @@ class Sheet:
     @cached_property
     def sources(self) -> Sources:
         return Sources.of(view for take in self.entry.takes for view in take.views)
+
+    @cached_property
+    def durations_s(self) -> list[float]:
+        return [max(map(view_duration_s, take.views)) for take in self.entry.takes]
 
     @property
     def everything(self) -> range:
@@ -83,12 +87,13 @@ class Sheet:
 
     def average(self, values: Iterable[float]) -> float:
         """Over takes: the mean, which sizes a disk, or the median where sources are mixed."""
-        return float(median(values) if self.sources.mixed else fmean(values))
+        return float(median(values) if self.sources.mixed else fmean(values, self._weights))
 
     def setting(self, cell: Cell, on: Sequence[Views] | None = None) -> Setting:
         outcomes = [self.outcome(take, cell) for take in self.everything]
         size = median_size([(o.setting.width, o.setting.height) for o in outcomes])
-        fps = self.average([outcome.setting.fps for outcome in outcomes])
+        rates = [outcome.setting.fps for outcome in outcomes]
+        fps = median_low(rates) if self.sources.mixed else fmean(rates)
         if outcomes[0].setting.kbps is None:
             return Setting(cell, *size, fps, None)
         views = on or list(map(all_views, self.entry.takes))
@@ -118,6 +123,11 @@ class Sheet:
             correct = self.answer(take, cell) == self.labels[take]
             kbps = self.outcome(take, cell).setting.kbps
             yield Trial(cell, take, correct, self.verdict(take, cell).confidence, kbps)
+
+    @cached_property
+    def _weights(self) -> list[float]:
+        """A take of under a second is mostly its keyframe, so it counts by its length."""
+        return [min(1.0, duration_s) for duration_s in self.durations_s]
 
     @cached_property
     def _outcomes(self) -> list[Mapping[Key, Outcome]]:

@@ -38,7 +38,8 @@ def encoder_options(cell: Cell, source_fps: float) -> dict[str, str]:
             alone = "open-gop=0:info=0:pools=none:frame-threads=1:log-level=none"
             options = {"preset": "veryfast", "x265-params": f"{gop}:{alone}"}
         case _:
-            options = {"preset": "10", "svtav1-params": f"pred-struct=1:keyint={period}:lp=1"}
+            params = f"pred-struct=1:keyint={period}:lp=1" + ":rc=2" * bool(cell.cbr)
+            options = {"preset": "10", "svtav1-params": params}
     return options | _rate_options(cell)
 
 
@@ -48,6 +49,8 @@ def _rate_options(cell: Cell) -> dict[str, str]:
     match cell.control:
         case "crf":
             return {"crf": level}
+        case "cbr" if cell.codec == "av1":  # SVT-AV1 1.4 refuses a cap that equals the target
+            return {"b": f"{level}k", "bufsize": f"{level}k"}
         case "cbr":
             return {"b": f"{level}k", **cap}
         case "vbr":

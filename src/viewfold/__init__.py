@@ -5,7 +5,7 @@ from types import ModuleType
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The public names, listed in __init__.pyi, load on first use: `--help` imports no numeric library.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

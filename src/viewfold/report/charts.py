@@ -21,7 +21,7 @@ INK = "#1c2430"
 SOFT = "#5b6675"
 RULE = "#dde2e8"
 ACCENT = "#0b6e75"
-SERIES = (ACCENT, "#d55e00", "#7b4fb3", "#0072b2", "#b8860b", "#cc79a7", "#555555", "#56b4e9")
+SERIES = (ACCENT, "#d55e00", "#7b4fb3", "#56b4e9", "#b8860b", "#cc79a7", "#555555", "#0072b2")
 PAGE_WIDTH_IN = 10.4
 
 _STYLE: dict[Any, Any] = {

@@ -24,7 +24,7 @@ from viewfold.video.cell import SOURCE, Cell
 from viewfold.video.encode import Ladder
 from viewfold.video.frame import Frame
 
-# Frames encoded before the shown one, which so is no keyframe. Rate control needs more to settle.
+# Frames encoded before the shown one, for motion to leave its marks. Rate control needs more.
 _LEAD_IN_AT_ONE_QP, _LEAD_IN = 8, 40
 _WIDEST_PX = 1280
 _PRIVATE = "This page shows the people in the videos. report.html does not: send that one on."

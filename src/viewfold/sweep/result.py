@@ -80,7 +80,8 @@ class SweepResult(Result):
             tables.append(self._frontier_table(where, source))
             subsets = [s for s in self.cameras if s.model == source.model]
             if subsets := [s for s in subsets if s.cluster == source.cluster]:
-                tables += [self._switched_off(where, subsets), self._budgets(where, subsets)]
+                tables.append(self._switched_off(where, subsets, source.accuracy.takes))
+                tables.append(self._budgets(where, subsets))
         tables += [self._savings_table(), *skipped_tables(self.skipped)]
         return [table for table in tables if table.rows]
 
@@ -100,10 +101,14 @@ class SweepResult(Result):
         columns = ("Setting", "kbps", *self._score_columns)
         return Table(f"{where}The best {self.measure} for the bits", columns, rows)
 
-    def _switched_off(self, where: str, subsets: Sequence[CameraScore]) -> Table:
+    def _switched_off(self, where: str, subsets: Sequence[CameraScore], takes: int) -> Table:
         rows = [(s.name, *self._score_cells(s)) for s in subsets if s.is_source]
         columns = ("Cameras on", *self._score_columns)
-        return Table(f"{where}With cameras switched off, on the source", columns, rows)
+        some = subsets[0].accuracy.takes < takes
+        title = (
+            "With cameras switched off, on the source" + " (takes with the usual cameras)" * some
+        )
+        return Table(where + title, columns, rows)
 
     def _budgets(self, where: str, subsets: Sequence[CameraScore]) -> Table:
         priced = [(s.total_kbps, s) for s in subsets if s.total_kbps and not s.is_source]

@@ -42,11 +42,8 @@ class CacheListing(Result):
             (s.name, "damaged" if s.entries is None else f"{s.entries:,}", f"{s.megabytes:,.1f}")
             for s in self.stores
         ]
-        return (
-            [Table("Removed" if self.cleared else "Stores", ("name", "entries", "MB"), rows)]
-            if rows
-            else []
-        )
+        title = "Removed" if self.cleared else "Stores"
+        return [Table(title, ("name", "entries", "MB"), rows)] if rows else []
 
 
 def cache(*, clear: bool = False) -> CacheListing:

@@ -36,10 +36,10 @@ def sweep(
 
     A model is a `.vf` or `.onnx` file, a `ClipModel`, or a function from a clip to class scores.
     """
-    if output is not None and not no_report:
-        # Matplotlib is slow to import, and a core is free while the inputs are opened.
-        Thread(target=import_module, args=("viewfold.report.study",)).start()
     given = open_inputs(models, data, classes, cluster, options, progress)
+    if output is not None and not no_report:
+        # Matplotlib is slow to import, and this process is idle while its workers score.
+        Thread(target=import_module, args=("viewfold.report.study",)).start()
     with replacing_together(output) if output is not None else nullcontext() as staging:
         result = sweep_models(
             {name: [(model, given.clips)] for name, model in given.models.items()},

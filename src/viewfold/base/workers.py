@@ -14,13 +14,14 @@ R = TypeVar("R")
 _MOST_THREADS = 4
 _MOST_AT_ONCE = 32  # items to a thread: handing over a quick one costs as much as doing it
 
+# joblib takes a worker that has loaded a large network or video for leaking, and replaces it.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
 
 def map_in_processes(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """Yield results in order. Callers need no `__main__` guard, and may pass closures."""
     import joblib
 
-    # A worker that has loaded a large network is taken for leaking, and harmlessly replaced.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     if len(items) < 2:
         return map(function, items)
     parallel = joblib.Parallel(n_jobs=-1, return_as="generator", max_nbytes=None)

@@ -39,11 +39,8 @@ def _checked(
     contest: Contest, leader: Cell, finalists: Sequence[Cell], lesser: Sequence[Cell]
 ) -> Pick:
     """Proven if it also leads on the choosing takes, and matches each rival on the others."""
-    advised, errors, rivals = (
-        contest.deployed(leader),
-        contest.choosers.errors,
-        [*finalists, *lesser],
-    )
+    advised, errors = contest.deployed(leader), contest.choosers.errors
+    rivals = [*finalists, *lesser]
     for rival in rivals:  # finish scoring rivals only if that could bring a proof
         if not contest.proves(advised, rival, attempt=1):
             return Pick(advised, rival, checked=bool(contest.checking.any()))

@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import threading
 import time
-import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
@@ -89,10 +88,7 @@ class _LocalPool:
         )
         tasks = (joblib.delayed(_run)(self._models_file, u) for u in planner.plan(units, workers))
         try:
-            with warnings.catch_warnings():
-                # joblib replaces a worker that has grown, as one does on its first large video.
-                warnings.filterwarnings("ignore", "A worker stopped while some jobs")
-                yield from parallel(tasks)
+            yield from parallel(tasks)
         except BrokenProcessPool as error:
             raise ViewfoldError(
                 "A worker process died, most often for want of memory. Run the command again to "

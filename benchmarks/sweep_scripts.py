@@ -90,7 +90,7 @@ def answer_in_pytorch(model: Model, network: torch.nn.Module, videos: Sequence[P
         halves = [torch.nn.functional.adaptive_avg_pool2d(x, (2, 1)).flatten(1) for x in stages]
         return list(torch.cat(halves, dim=1).numpy())
 
-    whole_file = patch("viewfold.recognize.auto.encoder._GLIMPSES_AT_ONCE", 128)
+    whole_file = patch("viewfold.recognize.auto.encoder.GLIMPSES_AT_ONCE", 128)
     with patch.object(Encoder, "run", run), whole_file:
         traces = (trace_frames(model.recognizer(), read_frames(video)) for video in videos)
         return [decide(model.contract(), [trace]).answer for trace in traces]

@@ -8,7 +8,7 @@ from viewfold.recognize.auto.cues import CUES, Glimpse
 from viewfold.recognize.runtime import open_graph
 
 # Larger batches fall out of the CPU's cache.
-_GLIMPSES_AT_ONCE = 12
+GLIMPSES_AT_ONCE = 12
 _BATCH = {"mobilenet": 4, "dinov2": 1}
 
 
@@ -21,8 +21,8 @@ class Encoder:
     def encode(self, glimpses: Sequence[Glimpse]) -> list[dict[str, np.ndarray]]:
         """Each glimpse's features by cue. A cue that was not due is left out."""
         features: list[dict[str, np.ndarray]] = [{} for _ in glimpses]
-        for start in range(0, len(glimpses), _GLIMPSES_AT_ONCE):
-            rows = range(len(glimpses))[start : start + _GLIMPSES_AT_ONCE]
+        for start in range(0, len(glimpses), GLIMPSES_AT_ONCE):
+            rows = range(len(glimpses))[start : start + GLIMPSES_AT_ONCE]
             for name in self._cues:
                 cue = CUES[name]
                 if due := [row for row in rows if cue.is_due(glimpses[row])]:

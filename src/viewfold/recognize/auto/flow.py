@@ -52,13 +52,17 @@ def flow_features(pictures: np.ndarray) -> np.ndarray:
     between = smoothed[:, :1] - 0.5 * changes
     across, down = _filter(between, _ACROSS), _filter(between, _DOWN)
     factors = (across, across), (across, down), (down, down), (across, changes), (down, changes)
-    xx, xy, yy, xt, yt = (_filter(a * b, _NEIGHBOURHOOD) for a, b in factors)
+    products = np.empty((len(pictures), len(factors), *changes.shape[1:]), np.float32)
+    for number, pair in enumerate(factors):
+        np.multiply(*pair, out=products[:, number])
+    xx, xy, yy, xt, yt = _filter(products, _NEIGHBOURHOOD).swapaxes(0, 1)
     xx, yy = xx + _DAMPING, yy + _DAMPING
     determinant = xx * yy - xy * xy
     right, fall = (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant
-    moved = [_filter(np.maximum(way, 0), _POOLING) for way in (right, -right, fall, -fall)]
-    # (steps, changes, directions, rows, columns)
-    return np.sqrt(np.stack(moved, axis=2)).reshape(len(pictures), -1)
+    moved = np.concatenate([right, -right, fall, -fall], axis=2)  # each direction below the last
+    moved = cv2.threshold(moved.reshape(-1, FLOW_SIZE[0]), 0, 0, cv2.THRESH_TOZERO)[1]
+    pooled = _filter(moved.reshape(len(pictures), -1, *FLOW_SIZE[::-1]), _POOLING)
+    return np.sqrt(pooled).reshape(len(pictures), -1)  # of (changes, directions, rows, columns)
 
 
 def _filter(pictures: np.ndarray, matrices: _Filter) -> np.ndarray:

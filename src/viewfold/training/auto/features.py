@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from viewfold.base.workers import map_in_processes
 from viewfold.data.identity import clip_hash
 from viewfold.data.takes import Clip
 from viewfold.recognize.auto.cues import CUES
-from viewfold.recognize.auto.encoder import Encoder
+from viewfold.recognize.auto.encoder import GLIMPSES_AT_ONCE, Encoder
 from viewfold.training.auto.backbones import backbone_graph
 from viewfold.training.auto.variants import Variant, VariantObserver
 from viewfold.training.options import TrainOptions
@@ -87,13 +88,18 @@ def _observe(
     latest: dict[Variant, dict[str, np.ndarray]] = {variant: {} for variant in keys}
     rows: dict[Variant, list[tuple]] = {variant: [] for variant in keys}
     try:
-        for cell, frame in degrade(clip.frames(), list(by_cell), fps=clip.info().fps):
-            for variant in by_cell[cell]:
-                sight = observers[variant].see(frame)
-                if sight and sight.glimpse:
-                    latest[variant] |= encoder.encode([sight.glimpse])[0]
-                    features = (latest[variant][cue] for cue in cues)
-                    rows[variant].append((sight.numbers[-1], sight.age, sight.moving, *features))
+        seen = (
+            (variant, sight, sight.glimpse)
+            for cell, frame in degrade(clip.frames(), list(by_cell), fps=clip.info().fps)
+            for variant in by_cell[cell]
+            if (sight := observers[variant].see(frame)) and sight.glimpse
+        )
+        while some := list(islice(seen, GLIMPSES_AT_ONCE)):
+            encoded = encoder.encode([glimpse for *_, glimpse in some])
+            for (variant, sight, _), by_cue in zip(some, encoded, strict=True):
+                latest[variant] |= by_cue
+                features = (latest[variant][cue] for cue in cues)
+                rows[variant].append((sight.numbers[-1], sight.age, sight.moving, *features))
     except VideoError as error:
         return error
     return {key: _pack(rows[variant], latest[variant]) for variant, key in keys.items()}
